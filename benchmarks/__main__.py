@@ -1,0 +1,24 @@
+import importlib
+import sys
+
+from benchmarks.harness import WORK, describe_machine
+
+NAMES = [
+    "short_reads",
+    "real_reads",
+    "exact",
+    "diverged",
+    "pairs",
+    "repeats",
+    "long_reads",
+    "variants",
+    "human_filter",
+]
+
+chosen = sys.argv[1:] or NAMES
+if unknown := set(chosen) - set(NAMES):
+    sys.exit(f"no benchmark {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}")
+WORK.mkdir(parents=True, exist_ok=True)
+print(describe_machine())
+for name in chosen:
+    importlib.import_module(f"benchmarks.{name}").main()

@@ -1,0 +1,37 @@
+"""What a command tells the user on standard error."""
+
+import contextlib
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+
+import click
+
+
+def tell(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def command_line() -> str:
+    return os.fsencode(shlex.join(["rankseq", *sys.argv[1:]])).decode(errors="replace")
+
+
+@contextlib.contextmanager
+def progress(unit: str) -> Iterator[Callable[[int], None] | None]:
+    """A counter, on terminals only. It appears at the first update, so short jobs never pay for tqdm."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    with contextlib.ExitStack() as stack:
+        bar = None
+
+        def update(done: int) -> None:
+            nonlocal bar
+            if bar is None:
+                from tqdm import tqdm
+
+                bar = stack.enter_context(tqdm(unit=f" {unit}", unit_scale=True, leave=False))
+            bar.update(done - bar.n)
+
+        yield update

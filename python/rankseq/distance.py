@@ -1,0 +1,47 @@
+"""Local Rank Distance between two strings."""
+
+from __future__ import annotations
+
+import operator
+
+from rankseq import _core
+from rankseq.io.sequences import Letters, unwrap
+
+# No string is this long, so larger values of p and m behave alike.
+_HUGE = 2**62
+
+
+def lrd(x: Letters, y: Letters, p: int, m: int) -> int:
+    """How far the p-mers of each string have to move to meet their twins in the other, at most m each.
+
+    `x` and `y` are the sequences themselves, in any alphabet, and are compared literally: case matters, and N is
+    a letter like any other. The time is linear in their lengths, whatever m is.
+
+    >>> lrd("CCGAATACG", "TGACTCA", p=1, m=10)
+    31
+    """
+    return sum(lrd_halves(x, y, p, m))
+
+
+def lrd_halves(x: Letters, y: Letters, p: int, m: int) -> tuple[int, int]:
+    """The two terms of `lrd`: what the p-mers of x cost in y, and what those of y cost in x.
+
+    >>> lrd_halves("CCGAATACG", "TGACTCA", p=2, m=10)
+    (65, 45)
+    """
+    p, m = operator.index(p), operator.index(m)
+    if p < 1 or m < 0:
+        raise ValueError(f"p must be at least 1 and m at least 0, not p={p} and m={m}")
+    strings = unwrap(x), unwrap(y)
+    wide = any(isinstance(string, str) and not string.isascii() for string in strings)
+    halves = _core.lrd_halves(
+        _encode(strings[0], wide), _encode(strings[1], wide), wide, min(p, _HUGE), min(m, _HUGE)
+    )
+    left, right = (offsets + m * capped for offsets, capped in halves)
+    return left, right
+
+
+def _encode(string: str | bytes, wide: bool) -> bytes:
+    if isinstance(string, bytes):
+        return string.decode("latin-1").encode("utf-32-le") if wide else string
+    return string.encode("utf-32-le" if wide else "ascii", "surrogatepass")

@@ -1,0 +1,74 @@
+"""Writing a file so that it is either complete or untouched."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO, TypeAlias
+
+from rankseq.errors import InputError
+from rankseq.io.sequences import Path, is_path
+
+#: A path, "-" for standard output, or a binary file object.
+Destination: TypeAlias = "Path | BinaryIO"
+
+
+def suffix_of(destination: Destination) -> str:
+    """The lower-case format suffix of a path, without the dot and before any `.gz`."""
+    name = os.fspath(destination).lower().removesuffix(".gz") if is_path(destination) else ""
+    return os.path.splitext(name)[1][1:]
+
+
+def refuse_to_overwrite(destination: Destination, inputs: Iterable[object]) -> None:
+    """Raises if `destination` is one of `inputs`, under any name. Inputs that are not paths are ignored."""
+    if not is_path(destination) or destination == "-" or not os.path.isfile(destination):
+        return
+    for path in inputs:
+        if is_path(path):
+            with contextlib.suppress(OSError):
+                if os.path.samestat(os.stat(0 if path == "-" else path), os.stat(destination)):
+                    raise InputError(
+                        "the output is also an input. Choose another name", os.fspath(destination)
+                    )
+
+
+@contextlib.contextmanager
+def open_output(destination: Destination, inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
+    """Writes under a temporary name, and renames after a checked close. Devices and pipes are written directly."""
+    if not is_path(destination):
+        yield destination  # type: ignore[misc]
+        return
+    if destination == "-":
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    refuse_to_overwrite(destination, inputs)
+    if os.path.exists(destination) and (not os.path.isfile(destination) or _is_descriptor(destination)):
+        with open(destination, "ab") as file:
+            yield file
+        return
+    final = os.path.realpath(destination)
+    folder, name = os.path.split(final)
+    temporary = os.path.join(folder, f".{name[:48]}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            if os.path.exists(final):
+                os.chmod(temporary, stat.S_IMODE(os.stat(final).st_mode))
+            yield file
+        os.replace(temporary, final)
+    except OSError as error:
+        if error.filename in (None, temporary):
+            error.filename = os.fspath(destination)
+        raise
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+
+
+def _is_descriptor(path: Path) -> bool:
+    # The shell may have pointed /dev/stdout at a file, which a rename would take from under it.
+    return os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))

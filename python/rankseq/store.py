@@ -1,0 +1,62 @@
+"""The p-mer index of a reference."""
+
+from __future__ import annotations
+
+import os
+
+from rankseq import _core
+from rankseq.errors import warn_of
+from rankseq.io.genomes import Genomes, open_genomes
+from rankseq.io.output import Destination, open_output
+from rankseq.threads import thread_count
+
+
+class Index:
+    """A reference with the hash table of its seeds, built in memory or mapped from a saved file.
+
+    `reference` is the path of a FASTA, GenBank or EMBL file, of a saved index or of a folder; a list of paths
+    (a genome in each file); `SeqRecord`s; or a mapping from names to sequences. A `str` is a path, unless it is
+    a value of that mapping.
+
+    >>> Index({"plasmid": "ACGTTGCATGCCGATTACAGGCTTAACG"}).contigs
+    {'plasmid': 28}
+    """
+
+    def __init__(self, reference: Genomes, *, threads: int | None = None) -> None:
+        opened, paths = open_genomes(reference)
+        #: The files that it was read from, which no output may replace.
+        self.files = [path if path == "-" else os.path.abspath(path) for path in paths]
+        if isinstance(opened, _core.Source):
+            self._core = _core.Index.open(paths[0], thread_count(threads))
+        else:
+            self._core, notes = _core.Index.build(opened, thread_count(threads))
+            warn_of(notes)
+
+    @property
+    def contigs(self) -> dict[str, int]:
+        """The length of each contig, by name."""
+        return dict(self._core.contigs())
+
+    @property
+    def genomes(self) -> dict[str, int]:
+        """The length of each genome, by name."""
+        return dict(self._core.genomes())
+
+    @property
+    def seed_length(self) -> int:
+        return self._core.seed_length()
+
+    def save(self, destination: Destination) -> None:
+        with open_output(destination, self.files) as file:
+            self._core.save(file)
+
+    def describe(self) -> str:
+        lengths = self.contigs.values()
+        return f"{len(self.genomes):,} genome(s), {len(lengths):,} contig(s), {sum(lengths):,} bases"
+
+    def __repr__(self) -> str:
+        return f"<rankseq.Index of {self.describe()}>"
+
+
+def as_index(reference: Index | Genomes, threads: int | None) -> Index:
+    return reference if isinstance(reference, Index) else Index(reference, threads=threads)

@@ -1,0 +1,14 @@
+"""How many threads a job gets."""
+
+import os
+
+MOST_THREADS = 1024
+
+
+def thread_count(requested: int | None) -> int:
+    """The number asked for or, by default, the cores that this process may use."""
+    if requested is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not 1 <= requested <= MOST_THREADS:
+        raise ValueError(f"threads must be from 1 to {MOST_THREADS}, not {requested}")
+    return requested

@@ -1,0 +1,96 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use rankseq_core::index::{self, Reference};
+use rankseq_core::io;
+use rankseq_core::pmer::Seeding;
+use rankseq_core::seq::Alphabet;
+
+use crate::call::{PyWriter, run};
+use crate::io::Reader;
+
+/// One reader with a genome in each record, or named genomes, each a reader or a path.
+#[derive(FromPyObject)]
+pub enum Genomes<'py> {
+    Records(PyRefMut<'py, Reader>),
+    Files(Vec<(String, GenomeFile<'py>)>),
+}
+
+#[derive(FromPyObject)]
+pub enum GenomeFile<'py> {
+    Opened(PyRefMut<'py, Reader>),
+    Path(PathBuf),
+}
+
+type Loaded = rankseq_core::Result<(Reference, Vec<String>)>;
+
+impl Genomes<'_> {
+    /// The work of reading them, which gives the reference and the readers' notes.
+    pub fn into_loader(self) -> PyResult<Box<dyn FnOnce() -> Loaded + Send>> {
+        type Opener = Box<dyn FnOnce() -> rankseq_core::Result<io::Reader> + Send>;
+        // Paths are opened one at a time: a folder may hold more files than a process may open.
+        let opener = |file: GenomeFile| -> PyResult<Opener> {
+            Ok(match file {
+                GenomeFile::Opened(mut reader) => reader.take().map(|reader| Box::new(|| Ok(reader)))?,
+                GenomeFile::Path(path) => {
+                    Box::new(move || io::Reader::new(io::Source::open(&path)?, Alphabet::Dna))
+                }
+            })
+        };
+        Ok(match self {
+            Self::Records(mut reader) => {
+                let mut reader = reader.take()?;
+                Box::new(move || Ok((Reference::from_records(&mut reader)?, reader.notes())))
+            }
+            Self::Files(files) => {
+                let files: Vec<_> = files
+                    .into_iter()
+                    .map(|(name, file)| Ok((name, opener(file)?)))
+                    .collect::<PyResult<_>>()?;
+                Box::new(move || {
+                    let mut notes = Vec::new();
+                    let genomes = files.into_iter().map(|(name, open)| Ok((name, open()?)));
+                    Ok((Reference::from_genomes(genomes, &mut notes)?, notes))
+                })
+            }
+        })
+    }
+}
+
+#[pyclass(frozen, module = "rankseq._core")]
+pub struct Index(pub Arc<index::Index>);
+
+#[pymethods]
+impl Index {
+    #[staticmethod]
+    fn build(py: Python, genomes: Genomes, threads: usize) -> PyResult<(Self, Vec<String>)> {
+        let load = genomes.into_loader()?;
+        run(py, threads, move || {
+            let (reference, notes) = load()?;
+            Ok((Self(Arc::new(index::Index::build(reference)?)), notes))
+        })
+    }
+
+    #[staticmethod]
+    fn open(py: Python, path: PathBuf, threads: usize) -> PyResult<Self> {
+        run(py, threads, move || Ok(Self(Arc::new(index::Index::open(&path)?))))
+    }
+
+    fn save(&self, py: Python, file: Py<PyAny>) -> PyResult<()> {
+        let index = self.0.clone();
+        run(py, 1, move || index.save(PyWriter(file)))
+    }
+
+    fn contigs(&self) -> Vec<(&str, usize)> {
+        self.0.reference.contigs.iter().map(|contig| (&contig.name[..], contig.len)).collect()
+    }
+
+    fn genomes(&self) -> Vec<(&str, u64)> {
+        self.0.reference.genomes.iter().map(|genome| (&genome.name[..], genome.len)).collect()
+    }
+
+    fn seed_length(&self) -> usize {
+        self.0.words.seeding.span()
+    }
+}

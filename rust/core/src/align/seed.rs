@@ -1,0 +1,261 @@
+//! From a short read's seeds to candidate places.
+
+use super::gapless::Tally;
+use super::{Query, Scoring};
+use crate::index::{Index, Occurrence, Seeded};
+use crate::pmer::{Seed, Seeding, SpacedSeeds};
+use crate::seq::{Packed, low_bits};
+use crate::simd::vectorized;
+
+/// A place for a read: where its first base lies, if it has no gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub contig: usize,
+    pub reverse: bool,
+    pub start: i64,
+}
+
+/// What a search proves about the places that it did not propose.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Proof {
+    /// Seeds that do not overlap and whose occurrences were all proposed. Every other place differs from
+    /// the read in each of them.
+    pub differences: u32,
+    /// The share of the read whose seeds were too frequent to follow.
+    pub blind_share: f32,
+}
+
+/// Where a seed of the read meets the reference: the seed's offset on that strand, and the strand.
+#[inline(always)]
+pub fn orient(seed: &Seed, occurrence: Occurrence, span: usize, read_len: usize) -> (usize, bool) {
+    let (offset, reverse) = (seed.position - Packed::START, seed.flipped != occurrence.flipped());
+    (if reverse { read_len - span - offset } else { offset }, reverse)
+}
+
+/// A strand, a diagonal and the offset of a seed on it, packed to sort in that order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Vote(u64);
+
+impl Vote {
+    const OFFSET_BITS: u32 = 10;
+
+    #[inline(always)]
+    fn new(reverse: bool, position: usize, offset: usize) -> Self {
+        let diagonal = position + (1 << Self::OFFSET_BITS) - offset;
+        Self((reverse as u64) << 63 | (diagonal << Self::OFFSET_BITS | offset) as u64)
+    }
+
+    #[inline(always)]
+    fn place(self) -> u64 {
+        self.0 >> Self::OFFSET_BITS
+    }
+
+    #[inline(always)]
+    fn parts(self) -> (bool, usize, usize) {
+        let offset = self.0 as usize % (1 << Self::OFFSET_BITS);
+        (
+            self.0 >> 63 == 1,
+            (self.0 << 1 >> (Self::OFFSET_BITS + 1)) as usize + offset - (1 << Self::OFFSET_BITS),
+            offset,
+        )
+    }
+}
+
+pub struct Seeder<'a> {
+    index: &'a Index,
+    /// Sorted and distinct.
+    pub candidates: Vec<Candidate>,
+    seeds: Vec<Seed>,
+    tiling: Vec<Seed>,
+    others: Vec<Seed>,
+    found: Vec<(Seed, &'a [Occurrence])>,
+    votes: Vec<Vote>,
+}
+
+impl<'a> Seeder<'a> {
+    pub fn new(index: &'a Index) -> Self {
+        let (seeds, tiling, others) = Default::default();
+        Self { index, candidates: Vec::new(), seeds, tiling, others, found: Vec::new(), votes: Vec::new() }
+    }
+
+    /// Proposes the places of a few seeds that tile the read, leaving out those that occur more than `limit`
+    /// times. For most reads that settles it.
+    pub fn tiled_words(&mut self, query: &Query, limit: usize) -> Proof {
+        let Seeded { seeding, table } = &self.index.words;
+        let span = seeding.span();
+        self.votes.clear();
+        self.found.clear();
+        let mut frequent = 0;
+        vectorized!(_ => {
+            self.tiling.clear();
+            seeding.tile(query.strand(false).planes(), query.positions(), #[inline(always)] |seed| self.tiling.push(seed));
+            table.find(&self.tiling, #[inline(always)] |seed, occurrences| {
+                self.found.push((*seed, occurrences));
+                if occurrences.len() <= limit {
+                    vote(&mut self.votes, seed, occurrences.iter(), span, query.len());
+                } else {
+                    frequent += 1;
+                }
+            });
+        });
+        self.elect();
+        Proof {
+            differences: self.tiling.len() as u32 - frequent,
+            blind_share: frequent as f32 / self.tiling.len().max(1) as f32,
+        }
+    }
+
+    /// Goes on to all of the read's seeds, and follows the rarest until it has `budget` places.
+    pub fn all_words(&mut self, query: &Query, budget: usize) -> Proof {
+        let Seeded { seeding, table } = &self.index.words;
+        let span = seeding.span();
+        self.seeds.clear();
+        self.others.clear();
+        vectorized!(_ => {
+            let mut next_tile = 0;
+            seeding.scan(query.strand(false).planes(), query.positions(), #[inline(always)] |seed| self.seeds.push(seed));
+            self.others.extend_from_slice(&self.seeds);
+            let mut kept = 0;
+            for seed in &self.seeds {
+                let is_tile = seed.position >= next_tile;
+                next_tile = if is_tile { seed.position + span } else { next_tile };
+                self.others[kept] = *seed;
+                kept += !is_tile as usize;
+            }
+            table.find(&self.others[..kept], #[inline(always)] |seed, occurrences| self.found.push((*seed, occurrences)));
+        });
+        self.votes.clear();
+        let followed = self.keep_rarest(budget);
+        for (seed, occurrences) in &self.found[..followed] {
+            vote(&mut self.votes, seed, occurrences.iter(), span, query.len());
+        }
+        if let Some((seed, occurrences)) = self.found.get(followed).filter(|_| self.votes.len() < SAMPLE) {
+            // The read lies in a repeat, and deserves one of the copies.
+            let step = occurrences.len().div_ceil(SAMPLE);
+            vote(
+                &mut self.votes,
+                seed,
+                occurrences.iter().skip(query.lot() % step).step_by(step),
+                span,
+                query.len(),
+            );
+        }
+        self.elect();
+        let skipped = &self.found[followed..];
+        let (mut differences, mut free) = (0, 0);
+        for seed in &self.seeds {
+            if seed.position >= free && skipped.iter().all(|(other, _)| other.position != seed.position) {
+                (differences, free) = (differences + 1, seed.position + span);
+            }
+        }
+        Proof { differences, blind_share: skipped.len() as f32 / self.seeds.len().max(1) as f32 }
+    }
+
+    /// Proposes the places of spaced seeds whose surroundings look related too.
+    pub fn spaced(&mut self, query: &Query, spaced: &'a Seeded<SpacedSeeds>, budget: usize) {
+        let (planes, span) = (self.index.reference.planes(), spaced.seeding.span());
+        self.votes.clear();
+        for reverse in [false, true] {
+            let read = query.strand(reverse);
+            self.seeds.clear();
+            self.found.clear();
+            vectorized!(_ => {
+                spaced.seeding.scan(read.planes(), query.positions(), #[inline(always)] |seed| self.seeds.push(seed));
+                spaced.table.find(&self.seeds, #[inline(always)] |seed, occurrences| self.found.push((*seed, occurrences)));
+            });
+            let followed = self.keep_rarest(budget);
+            vectorized!(_ => for (number, (seed, occurrences)) in self.found[..followed].iter().enumerate() {
+                if let Some((_, later)) = self.found[..followed].get(number + 2) {
+                    later.iter().for_each(|occurrence| planes.prefetch(occurrence.position() - 24));
+                }
+                let offset = seed.position - Packed::START;
+                let context = Context::around(read, offset, span);
+                for occurrence in *occurrences {
+                    if context.looks_related(planes.window(occurrence.position() - context.lead), 0) {
+                        self.votes.push(Vote::new(reverse, occurrence.position(), offset));
+                    }
+                }
+            });
+        }
+        self.elect();
+    }
+
+    /// Moves the rarest seeds that fit the budget to the front, and says how many they are.
+    fn keep_rarest(&mut self, budget: usize) -> usize {
+        if self.found.iter().map(|(_, occurrences)| occurrences.len()).sum::<usize>() <= budget {
+            return self.found.len();
+        }
+        self.found.sort_unstable_by_key(|(seed, occurrences)| (occurrences.len(), seed.position));
+        let mut spent = 0;
+        let fits = |(_, occurrences): &&(Seed, &[Occurrence])| {
+            spent += occurrences.len();
+            spent <= budget
+        };
+        self.found.iter().take_while(fits).count()
+    }
+
+    fn elect(&mut self) {
+        let reference = &self.index.reference;
+        self.votes.sort_unstable();
+        self.votes.dedup_by_key(|vote| vote.place());
+        self.candidates.clear();
+        self.candidates.extend(self.votes.iter().map(|vote| {
+            let (reverse, position, offset) = vote.parts();
+            reference.planes().prefetch(position.saturating_sub(offset));
+            let contig = reference.contig_at(position);
+            Candidate {
+                contig,
+                reverse,
+                start: (position - reference.contigs[contig].offset) as i64 - offset as i64,
+            }
+        }));
+    }
+}
+
+/// How many copies of a repeat are tried when no seed is rare enough to follow.
+const SAMPLE: usize = 16;
+
+#[inline(always)]
+fn vote<'a>(
+    votes: &mut Vec<Vote>,
+    seed: &Seed,
+    occurrences: impl Iterator<Item = &'a Occurrence>,
+    span: usize,
+    len: usize,
+) {
+    for &occurrence in occurrences {
+        let (offset, reverse) = orient(seed, occurrence, span, len);
+        let vote = Vote::new(reverse, occurrence.position(), offset);
+        if votes.last().is_none_or(|last| last.place() != vote.place()) {
+            votes.push(vote);
+        }
+    }
+}
+
+/// The 64 bases of a read around a spaced seed. One comparison of them rejects nearly all chance hits.
+pub struct Context {
+    bases: crate::seq::Block,
+    /// How many of them come before the seed.
+    pub lead: usize,
+    needed: i32,
+}
+
+impl Context {
+    #[inline(always)]
+    pub fn around(read: &Packed, offset: usize, span: usize) -> Self {
+        let first = offset.saturating_sub((64 - span) / 2).min(read.len().saturating_sub(64));
+        let (bases, lead) = (read.window(first as isize), offset - first);
+        let bases = bases.masked(!(low_bits(span) << lead));
+        // Unrelated bases score -2.75 each, with a deviation of 4.9. About one chance hit in 100 passes.
+        let flank = bases.known.count_ones() as f32;
+        Self { bases, lead, needed: (2.5 * 4.9 * flank.sqrt() - 2.75 * flank) as i32 }
+    }
+
+    /// A `margin` makes the test stricter.
+    #[inline(always)]
+    pub fn looks_related(&self, reference: crate::seq::Block, margin: i32) -> bool {
+        let same_ring = self.bases.same_ring(reference).count_ones();
+        let (known, matches) = (self.bases.known.count_ones(), self.bases.matches(reference).count_ones());
+        Tally { len: known, known, same_ring, matches }.score(&Scoring::DIVERGED) >= self.needed + margin
+    }
+}

@@ -1,0 +1,195 @@
+//! From candidates to alignments: most are settled without gaps, and LRD shortlists the rest.
+//!
+//! LRD never has the last word. A deletion costs it more than five substitutions, so it would prefer a
+//! paralogue; the alignment score picks the place.
+
+use super::extend::Extender;
+use super::gapless::{Stretch, Tally, best_stretch};
+use super::mapper::Target;
+use super::seed::Candidate;
+use super::{Alignment, Cigar, Query, Scoring};
+use crate::index::Site;
+use crate::lrd::DnaLrd;
+use crate::seq::Packed;
+use crate::simd::vectorized;
+
+/// This many candidates are extended if their LRD is at all promising...
+const ALWAYS_EXTENDED: usize = 3;
+/// ...and up to this many if it is within `CLOSE_CALL` of the best, which is about three substitutions.
+const MOST_EXTENDED: usize = 12;
+const CLOSE_CALL: u64 = 72;
+/// Diagonals this close may be one alignment with a gap between them.
+const NEIGHBOURING: i64 = 48;
+
+/// A candidate that needs gaps or clipping, and how far its LRD is below that of unrelated sequence.
+#[derive(Clone, Copy)]
+struct Pending {
+    candidate: Candidate,
+    own_saving: u64,
+    saving: u64,
+}
+
+#[derive(Default)]
+pub struct Verifier {
+    pub extender: Extender,
+    window: Packed,
+    pending: Vec<Pending>,
+}
+
+impl Verifier {
+    /// Adds the alignments of sorted `candidates` to `hits`, which may hold earlier ones.
+    pub fn verify(
+        &mut self,
+        target: Target,
+        query: &Query,
+        candidates: &[Candidate],
+        hits: &mut Vec<Alignment>,
+    ) {
+        self.verify_against(0, target, query, candidates, hits);
+    }
+
+    /// The same, but the candidates need not rival the earlier hits: a mate vouches for them.
+    pub fn verify_apart(
+        &mut self,
+        target: Target,
+        query: &Query,
+        candidates: &[Candidate],
+        hits: &mut Vec<Alignment>,
+    ) {
+        self.verify_against(hits.len(), target, query, candidates, hits);
+    }
+
+    fn verify_against(
+        &mut self,
+        first_rival: usize,
+        target: Target,
+        query: &Query,
+        candidates: &[Candidate],
+        hits: &mut Vec<Alignment>,
+    ) {
+        self.pending.clear();
+        if candidates.is_empty() {
+            return;
+        }
+        let (scoring, earlier) = (target.scoring(query), hits.len());
+        vectorized!(_ => for &candidate in candidates {
+            let (read, site) = (query.strand(candidate.reverse), target.site(candidate.contig));
+            if hits[..earlier].iter().any(|hit| covers(hit, candidate, &site)) {
+                continue;
+            }
+            site.fetch(candidate.start, read.len(), &mut self.window);
+            match settle(read, &self.window, site.inside(candidate.start, read.len()), scoring) {
+                Some(Stretch { query, score, .. }) => {
+                    let start = site.wrap(candidate.start + query.start as i64);
+                    let (end, cigar) = (start + query.len() as i64, Cigar::gapless(query.len()));
+                    let merit = merit(score, &query, read.len(), scoring);
+                    let Candidate { contig, reverse, .. } = candidate;
+                    hits.push(Alignment { contig, reverse, start, end, query, cigar, score, merit, ..Default::default() });
+                }
+                None => {
+                    let saving = DnaLrd::READS.ceiling(read.len()) - DnaLrd::READS.between(read, &self.window);
+                    self.pending.push(Pending { candidate, own_saving: saving, saving });
+                }
+            }
+        });
+        if !self.pending.is_empty() {
+            self.extend_shortlist(first_rival, target, query, hits);
+        }
+    }
+
+    fn extend_shortlist(
+        &mut self,
+        first_rival: usize,
+        target: Target,
+        query: &Query,
+        hits: &mut Vec<Alignment>,
+    ) {
+        let (scoring, ceiling) = (target.scoring(query), DnaLrd::READS.ceiling(query.len()));
+        self.credit_neighbours(ceiling);
+        self.pending.sort_unstable_by_key(|pending| {
+            (u64::MAX - pending.saving, u64::MAX - pending.own_saving, pending.candidate)
+        });
+        // A settled hit has no LRD yet, but a substitution takes about 2 * p * m from the saving.
+        let losses = hits[first_rival..]
+            .iter()
+            .map(|hit| (scoring.matched * query.len() as i32 - hit.merit) / scoring.substitution_loss());
+        let best = losses
+            .min()
+            .map_or(0, |losses| ceiling.saturating_sub(24 * losses as u64))
+            .max(self.pending[0].saving);
+        let mut extended = 0;
+        for &Pending { candidate, saving, .. } in &self.pending {
+            let needed = if extended < ALWAYS_EXTENDED { best / 2 } else { best.saturating_sub(CLOSE_CALL) };
+            if saving < needed || extended == MOST_EXTENDED {
+                break;
+            }
+            let site = target.site(candidate.contig);
+            if hits.iter().any(|hit| covers(hit, candidate, &site)) {
+                continue;
+            }
+            extended += 1;
+            let Some(hit) = self.extender.extend(query.strand(candidate.reverse), &site, candidate, scoring)
+            else {
+                continue;
+            };
+            match hits.iter_mut().find(|other| same_place(other, &hit, &site)) {
+                Some(other) if other.merit < hit.merit => *other = hit,
+                Some(_) => {}
+                None => hits.push(hit),
+            }
+        }
+    }
+
+    /// A gap too long for LRD to see across splits a read's saving between two diagonals.
+    fn credit_neighbours(&mut self, ceiling: u64) {
+        for i in 1..self.pending.len() {
+            let [a, b] = [self.pending[i - 1], self.pending[i]];
+            let apart = b.candidate.start - a.candidate.start;
+            if (a.candidate.contig, a.candidate.reverse) == (b.candidate.contig, b.candidate.reverse)
+                && apart <= NEIGHBOURING
+            {
+                let together = if apart == 1 { 0 } else { (a.own_saving + b.own_saving).min(ceiling) };
+                self.pending[i - 1].saving = a.saving.max(together);
+                self.pending[i].saving = b.saving.max(together);
+            }
+        }
+    }
+}
+
+/// The alignment on this diagonal, if no gap is likely to improve it.
+#[inline(always)]
+fn settle(
+    read: &Packed,
+    window: &Packed,
+    inside: std::ops::Range<usize>,
+    scoring: &Scoring,
+) -> Option<Stretch> {
+    let mut tally = Tally::default();
+    for (number, (&ours, &theirs)) in read.blocks().iter().zip(window.blocks()).enumerate() {
+        tally.add(ours, theirs, read.len() - 64 * number);
+    }
+    match tally.mismatches() as usize {
+        0 => Some(Stretch { query: inside, score: tally.score(scoring), suggests_gap: false }),
+        many if many > read.len() / 10 + 1 => None,
+        _ => Some(best_stretch(read, window, inside, scoring))
+            .filter(|stretch| !stretch.suggests_gap && stretch.query.len() == read.len()),
+    }
+}
+
+#[inline(always)]
+pub fn merit(score: i32, aligned: &std::ops::Range<usize>, read_len: usize, scoring: &Scoring) -> i32 {
+    score - scoring.clip * ((aligned.start > 0) as i32 + (aligned.end < read_len) as i32)
+}
+
+#[inline(always)]
+fn covers(hit: &Alignment, candidate: Candidate, site: &Site) -> bool {
+    (hit.contig, hit.reverse) == (candidate.contig, candidate.reverse) && {
+        let [first, last] = hit.diagonals().map(|diagonal| site.offset(diagonal, candidate.start));
+        first.signum() * last.signum() <= 0
+    }
+}
+
+fn same_place(a: &Alignment, b: &Alignment, site: &Site) -> bool {
+    let shares = |diagonal: &i64| b.diagonals().iter().any(|&other| site.offset(*diagonal, other) == 0);
+    (a.contig, a.reverse) == (b.contig, b.reverse) && a.diagonals().iter().any(shares)
+}

@@ -1,0 +1,282 @@
+//! The contigs of one or more genomes, packed one after another at three bits a base.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use bytemuck::cast_slice;
+use rustc_hash::FxHashSet;
+
+use crate::io::{Batch, Reader};
+use crate::seq::{Block, Packed, Planes, low_bits, pack_into};
+use crate::simd::vectorized;
+use crate::store::{Array, ArrayMut, Stored};
+use crate::{Error, Result};
+
+/// A table entry has 36 bits for a position. Each contig also takes up to 64 of them as padding.
+const MAX_POSITIONS: usize = 1 << 36;
+
+#[derive(Clone, Debug)]
+pub struct Contig {
+    pub name: String,
+    /// Where its first base is in the planes.
+    pub offset: usize,
+    pub len: usize,
+    pub genome: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Genome {
+    pub name: String,
+    pub contigs: Range<usize>,
+    pub len: u64,
+}
+
+/// One contig as a coordinate system. Positions outside it wrap round if it is circular, and are unknown
+/// bases if it is not.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    planes: Planes<'a>,
+    offset: usize,
+    pub len: i64,
+    pub circular: bool,
+}
+
+impl Site<'_> {
+    /// The 64 bases from `position` on.
+    #[inline(always)]
+    pub fn window(&self, position: i64) -> Block {
+        if 0 <= position && position + 64 <= self.len {
+            self.planes.window(self.offset + position as usize)
+        } else {
+            self.window_at_an_end(position)
+        }
+    }
+
+    #[cold]
+    fn window_at_an_end(&self, position: i64) -> Block {
+        let mut window = Block::default();
+        let mut filled = if self.circular { 0 } else { (-position).max(0) };
+        while filled < 64 && (self.circular || position + filled < self.len) {
+            let from = (position + filled).rem_euclid(self.len);
+            let piece =
+                self.planes.window(self.offset + from as usize).masked(low_bits((self.len - from) as usize));
+            window = window.union(piece.map(|plane| plane << filled));
+            filled += self.len - from;
+        }
+        window
+    }
+
+    #[inline(always)]
+    pub fn fetch(&self, start: i64, len: usize, out: &mut Packed) {
+        out.fill(
+            len,
+            #[inline(always)]
+            |offset| self.window(start + offset as i64),
+        );
+    }
+
+    /// The position, brought onto the contig if that is circular.
+    #[inline(always)]
+    pub fn wrap(&self, position: i64) -> i64 {
+        if self.circular { position.rem_euclid(self.len) } else { position }
+    }
+
+    /// How far `to` lies after `from`: on a circle, by the shorter way.
+    #[inline(always)]
+    pub fn offset(&self, from: i64, to: i64) -> i64 {
+        self.wrap(to - from + self.len / 2) - self.len / 2
+    }
+
+    /// Which of `len` positions from `start` on lie on the contig, counted from `start`.
+    #[inline(always)]
+    pub fn inside(&self, start: i64, len: usize) -> Range<usize> {
+        let clamp = |position: i64| (position - start).clamp(0, len as i64) as usize;
+        if self.circular { 0..len } else { clamp(0)..clamp(self.len) }
+    }
+}
+
+pub struct Reference {
+    pub contigs: Vec<Contig>,
+    pub genomes: Vec<Genome>,
+    /// How many A, C, G and T there are.
+    pub composition: [u64; 4],
+    offsets: Vec<usize>,
+    blocks: Array<Block>,
+}
+
+#[derive(Default)]
+struct Builder {
+    contigs: Vec<Contig>,
+    blocks: Vec<Block>,
+}
+
+impl Builder {
+    fn add(&mut self, reader: &mut Reader, genome: impl Fn(usize) -> usize) -> Result<()> {
+        let (mut batch, mut names) = (Batch::default(), FxHashSet::default());
+        while reader.fill(&mut batch, 1 << 18)? {
+            for record in batch.iter() {
+                let name = record.name_text();
+                if !names.insert(name.clone()) {
+                    let cause =
+                        "an earlier record has the same name. Names end at the first blank and must differ";
+                    return Err(Error::in_record(reader.name(), format!("record {name}"), cause));
+                }
+                // An unknown base between contigs keeps any seed from spanning two.
+                if self.blocks.last().is_none_or(|block| block.known >> 63 == 1) {
+                    self.blocks.push(Block::default());
+                }
+                let (offset, len) = (64 * self.blocks.len(), record.letters.len());
+                if offset + len >= MAX_POSITIONS {
+                    return Err(Error::in_file(
+                        reader.name(),
+                        "the reference is larger than 68 Gb. Split it",
+                    ));
+                }
+                self.contigs.push(Contig { name, offset, len, genome: genome(self.contigs.len()) });
+                pack_into(record.letters, &mut self.blocks);
+            }
+        }
+        if names.is_empty() { Err(Error::in_file(reader.name(), "it holds no sequence")) } else { Ok(()) }
+    }
+
+    fn finish(mut self, genome_names: Vec<String>) -> Result<Reference> {
+        self.blocks.extend([Block::default(); 2]);
+        let mut composition = [0; 4];
+        vectorized!(_ => for block in &self.blocks {
+            composition.iter_mut().zip(block.composition()).for_each(|(total, count)| *total += count as u64);
+        });
+        Ok(Reference::assemble(
+            self.contigs,
+            genome_names,
+            composition,
+            ArrayMut::copy_of(&self.blocks)?.freeze()?,
+        ))
+    }
+}
+
+impl Reference {
+    /// Each record is a genome.
+    pub fn from_records(reader: &mut Reader) -> Result<Self> {
+        let mut builder = Builder::default();
+        builder.add(reader, |contig| contig)?;
+        let names = builder.contigs.iter().map(|contig| contig.name.clone()).collect();
+        builder.finish(names)
+    }
+
+    /// Each reader is a named genome. If genomes share contig names, all become `genome#contig`.
+    pub fn from_genomes(
+        genomes: impl Iterator<Item = Result<(String, Reader)>>,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let (mut builder, mut names) = (Builder::default(), Vec::new());
+        for genome in genomes {
+            let (name, mut reader) = genome?;
+            builder.add(&mut reader, |_| names.len())?;
+            notes.extend(reader.notes());
+            names.push(name);
+        }
+        let distinct: FxHashSet<&str> = builder.contigs.iter().map(|contig| &contig.name[..]).collect();
+        if distinct.len() < builder.contigs.len() {
+            for contig in &mut builder.contigs {
+                contig.name = format!("{}#{}", names[contig.genome].replace([' ', '\t'], "_"), contig.name);
+            }
+        }
+        builder.finish(names)
+    }
+
+    fn assemble(
+        contigs: Vec<Contig>,
+        names: Vec<String>,
+        composition: [u64; 4],
+        blocks: Array<Block>,
+    ) -> Self {
+        let mut next = 0;
+        let genome = |(members, name): (&[Contig], String)| {
+            next += members.len();
+            Genome {
+                name,
+                contigs: next - members.len()..next,
+                len: members.iter().map(|c| c.len as u64).sum(),
+            }
+        };
+        let genomes = contigs.chunk_by(|a, b| a.genome == b.genome).zip(names).map(genome).collect();
+        let offsets = contigs.iter().map(|contig| contig.offset).collect();
+        Self { contigs, genomes, composition, offsets, blocks }
+    }
+
+    /// The known bases of all contigs.
+    pub fn bases(&self) -> u64 {
+        self.composition.iter().sum()
+    }
+
+    pub fn longest_genome(&self) -> u64 {
+        self.genomes.iter().map(|genome| genome.len).max().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn planes(&self) -> Planes<'_> {
+        Planes(&self.blocks)
+    }
+
+    /// The contig that holds a position of the planes.
+    #[inline(always)]
+    pub fn contig_at(&self, position: usize) -> usize {
+        self.offsets.partition_point(|&offset| offset <= position) - 1
+    }
+
+    #[inline(always)]
+    pub fn site(&self, contig: usize, circular: bool) -> Site<'_> {
+        let Contig { offset, len, .. } = self.contigs[contig];
+        Site { planes: self.planes(), offset, len: len as i64, circular }
+    }
+
+    pub fn packed(&self, contig: usize) -> Packed {
+        let mut packed = Packed::default();
+        self.site(contig, false).fetch(0, self.contigs[contig].len, &mut packed);
+        packed
+    }
+
+    pub(super) fn sections(&self) -> [Cow<'_, [u8]>; 5] {
+        let lines = |names: Vec<&str>| names.join("\n").into_bytes().into();
+        let layout = self.contigs.iter().flat_map(|contig| [contig.offset, contig.len, contig.genome]);
+        [
+            lines(self.contigs.iter().map(|contig| &contig.name[..]).collect()),
+            lines(self.genomes.iter().map(|genome| &genome.name[..]).collect()),
+            layout.flat_map(|number| (number as u64).to_le_bytes()).collect(),
+            cast_slice(&self.composition).into(),
+            cast_slice(&self.blocks).into(),
+        ]
+    }
+
+    pub(super) fn load(stored: &mut Stored) -> Result<Self> {
+        let (contig_names, genome_names) = (stored.lines()?, stored.lines()?);
+        let contig = |(name, numbers): (String, &[u64; 3])| {
+            let [offset, len, genome] = numbers.map(|number| number as usize);
+            Contig { name, offset, len, genome }
+        };
+        let contigs = contig_names.into_iter().zip(stored.array::<[u64; 3]>()?.iter()).map(contig).collect();
+        Ok(Self::assemble(contigs, genome_names, stored.fixed()?, stored.array()?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simulate::{codes, random_dna, reference};
+
+    #[test]
+    fn fetching_wraps_or_pads_at_the_ends() {
+        let mut rng = fastrand::Rng::with_seed(6);
+        let contigs = [1, 20, 64, 300].map(|len| random_dna(&mut rng, len));
+        let (reference, mut fetched) = (reference(&contigs), Packed::default());
+        for _ in 0..1000 {
+            let (contig, circular, start) = (rng.usize(..4), rng.bool(), rng.i64(-400..400));
+            let (bases, len) = (&contigs[contig], contigs[contig].len() as i64);
+            let base = |i: i64| {
+                if circular || (0..len).contains(&i) { bases[i.rem_euclid(len) as usize] } else { b'N' }
+            };
+            reference.site(contig, circular).fetch(start, 150, &mut fetched);
+            assert_eq!(fetched.codes(), codes(&(start..start + 150).map(base).collect::<Vec<_>>()));
+        }
+    }
+}

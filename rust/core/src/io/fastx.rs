@@ -1,0 +1,144 @@
+//! The grammar of FASTA and FASTQ. FASTQ follows Cock et al. (2010), doi:10.1093/nar/gkp1137.
+
+use super::lines::Lines;
+use super::{Batch, MAX_RECORD_LEN, MAX_TITLE_LEN, Source};
+use crate::seq::Alphabet;
+use crate::{Error, Result};
+
+pub struct Parser {
+    file: String,
+    lines: Lines,
+    alphabet: Alphabet,
+    /// `>` or `@`, once the first record has shown which.
+    marker: Option<u8>,
+    pub dropped_gaps: usize,
+}
+
+/// Joining files leaves their byte order marks in front of headers.
+fn without_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii_start()
+}
+
+impl Parser {
+    pub fn new(source: Source, alphabet: Alphabet) -> Self {
+        Self {
+            file: source.name().into(),
+            lines: Lines::new(source),
+            alphabet,
+            marker: None,
+            dropped_gaps: 0,
+        }
+    }
+
+    /// Appends the next record; false at the end.
+    pub fn append(&mut self, batch: &mut Batch) -> Result<bool> {
+        match self.append_title(batch)? {
+            None => return Ok(false),
+            Some(b'>') => self.append_fasta_body(batch)?,
+            Some(_) => self.append_fastq_body(batch)?,
+        }
+        batch.close_record();
+        Ok(true)
+    }
+
+    fn append_title(&mut self, batch: &mut Batch) -> Result<Option<u8>> {
+        while self.lines.advance()? {
+            let (marker, title) = match (without_mark(self.lines.line()), self.marker) {
+                ([], _) | ([b';' | b'#', ..], None) => continue,
+                ([marker @ (b'>' | b'@'), title @ ..], expected) if expected.is_none_or(|e| e == *marker) => {
+                    (*marker, title.trim_ascii_start())
+                }
+                ([b'<', ..], None) => {
+                    return Err(self.fault(batch, "this is HTML or XML. Did a download fail?"));
+                }
+                (_, None) => return Err(self.fault(batch, "expected a FASTA ('>') or FASTQ ('@') header")),
+                (_, Some(_)) => return Err(self.fault(batch, "expected the '@' header of the next read")),
+            };
+            if title.is_empty() {
+                return Err(self.fault(batch, "the header has no name"));
+            }
+            if title.len() > MAX_TITLE_LEN {
+                return Err(self.fault(batch, "the header is longer than 1 MiB"));
+            }
+            batch.titles.extend_from_slice(title);
+            self.marker = Some(marker);
+            return Ok(self.marker);
+        }
+        Ok(None)
+    }
+
+    fn append_fasta_body(&mut self, batch: &mut Batch) -> Result<()> {
+        while self.lines.advance()? {
+            match without_mark(self.lines.line()) {
+                [b'>', ..] => {
+                    self.lines.hold();
+                    break;
+                }
+                [b';', ..] => {}
+                line => self.dropped_gaps += self.append_letters(self.alphabet, line, batch)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn append_letters(&self, alphabet: Alphabet, line: &[u8], batch: &mut Batch) -> Result<usize> {
+        let gaps = alphabet.append(line, &mut batch.letters).map_err(|cause| self.fault(batch, &cause))?;
+        if batch.open_len() > MAX_RECORD_LEN {
+            return Err(self.fault(batch, "the record is longer than 2,147,483,647 letters. Split it"));
+        }
+        Ok(gaps)
+    }
+
+    fn append_fastq_body(&mut self, batch: &mut Batch) -> Result<()> {
+        loop {
+            self.advance_within_read(batch)?;
+            let line = self.lines.line();
+            if let [b'+', repeated @ ..] = line {
+                if !repeated.is_empty() && repeated != batch.open_title() && repeated != batch.open_name() {
+                    return Err(self.fault(batch, "the '+' line names another read"));
+                }
+                break;
+            }
+            let before = batch.letters.len();
+            if self.append_letters(self.alphabet, line, batch)? > 0 {
+                // A dot or dash that has a quality is a base that the sequencer could not call.
+                batch.letters.truncate(before);
+                let called: Vec<u8> =
+                    line.iter().map(|&b| if b"-.~".contains(&b) { b'N' } else { b }).collect();
+                self.append_letters(self.alphabet, &called, batch)?;
+            }
+        }
+        while batch.qualities.len() < batch.letters.len() {
+            self.advance_within_read(batch)?;
+            let line = self.lines.line();
+            let missing = batch.letters.len() - batch.qualities.len();
+            if line.len() > missing {
+                let (bases, so_far) = (batch.open_len(), batch.open_len() - missing);
+                let count = if line[0] == b'@' && so_far > 0 { so_far } else { so_far + line.len() };
+                return Err(self.fault(batch, &format!("{bases} bases have {count} qualities")));
+            }
+            if line.iter().fold(0, |highest, byte| byte.wrapping_sub(b'!').max(highest)) > b'~' - b'!' {
+                return Err(self.fault(batch, "a quality is not a character from '!' to '~'"));
+            }
+            batch.qualities.extend_from_slice(line);
+        }
+        Ok(())
+    }
+
+    fn advance_within_read(&mut self, batch: &Batch) -> Result<()> {
+        match self.lines.advance()? {
+            true => Ok(()),
+            false => Err(self.fault(batch, "the file ends inside this read. Is the download complete?")),
+        }
+    }
+
+    #[cold]
+    fn fault(&self, batch: &Batch, cause: &str) -> Error {
+        let line = self.lines.number();
+        let place = match batch.open_name() {
+            [] => format!("line {line}"),
+            name => format!("record {} (line {line})", String::from_utf8_lossy(name)),
+        };
+        Error::in_record(&self.file, place, cause)
+    }
+}

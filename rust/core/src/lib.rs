@@ -1,0 +1,20 @@
+//! Sequence comparison by Local Rank Distance (LRD).
+//!
+//! Positions are 0-based and half-open everywhere; only the writers convert them.
+//! `docs/architecture.md` says how the modules fit together.
+
+pub mod align;
+pub mod error;
+pub mod index;
+pub mod io;
+pub mod lrd;
+pub mod parallel;
+pub mod pmer;
+pub mod seq;
+pub mod simd;
+pub mod store;
+
+#[cfg(test)]
+mod simulate;
+
+pub use error::{Error, Result};

@@ -1,0 +1,7 @@
+//! Letters, and DNA packed as bit planes.
+
+mod alphabet;
+mod planes;
+
+pub use alphabet::{Alphabet, append_reverse_complement};
+pub use planes::{Block, Packed, Planes, UNKNOWN, low_bits, ones, pack_into};
