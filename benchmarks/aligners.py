@@ -32,7 +32,8 @@ def command(tool: str, reference: str, reads: str, options: str = "") -> str:
             return f"snap-aligner {'paired' if ' ' in reads else 'single'} {index} {reads} -t 1 -o -sam -"
         case "LAST":
             index = made(f"{reference}.last", f"lastdb {reference}.last {reference}")
-            return f"lastal -Q1 -f TAB {options} {index} {reads}"
+            # -Q0 ignores the qualities, which would switch LAST to scores for close reads.
+            return f"lastal -Q0 -f TAB {options} {index} {reads}"
     raise ValueError(tool)
 
 

@@ -26,17 +26,14 @@ pub fn align_batch(
 ) -> Result<Vec<(Vec<Alignment>, bool)>> {
     let mut results = vec![(Vec::new(), false); reads.len()];
     results.par_chunks_mut(SHARE).enumerate().try_for_each(|(number, results)| {
-        let (mut mapper, read) = (aligner.mapper()?, |i: usize| reads.get(number * SHARE + i).letters);
-        match inserts {
-            None => results.iter_mut().enumerate().for_each(|(i, (found, _))| mapper.map(read(i), found)),
-            Some(inserts) => {
-                for (i, pair) in results.as_chunks_mut::<2>().0.iter_mut().enumerate() {
-                    let mut found = [Vec::new(), Vec::new()];
-                    let proper = mapper.map_pair([read(2 * i), read(2 * i + 1)], inserts, &mut found);
-                    *pair = found.map(|found| (found, proper));
-                }
-            }
-        }
+        let (share, mut results) = (number * SHARE..number * SHARE + results.len(), results.iter_mut());
+        aligner.mapper()?.map_each(reads, share, inserts, |mates, proper| {
+            mates
+                .iter()
+                .zip(&mut results)
+                .for_each(|(mate, result)| *result = (mate.alignments.to_vec(), proper));
+            Ok(())
+        })?;
         checkpoint()
     })?;
     Ok(results)

@@ -12,8 +12,9 @@ use crate::simd::vectorized;
 
 /// The longest indel within one alignment.
 const LONGEST_INDEL: i64 = 1800;
-/// An anchor looks this far back for its predecessor.
-const LOOK_BACK: usize = 48;
+/// An anchor stops looking back for its predecessor after this many that are no better.
+const LOOK_BACK: usize = 16;
+const SLOTS: usize = 1024;
 /// A seed that occurs more often is never followed.
 const MOST_OCCURRENCES: usize = 255;
 
@@ -50,7 +51,7 @@ pub struct Chainer<'a> {
     found: Vec<(Seed, &'a [Occurrence])>,
     /// For each anchor, the best score of a chain that ends there, and the anchor before it.
     links: Vec<(i32, Option<u32>)>,
-    /// By a hash of the diagonal, the anchor that the next seed on it may lengthen.
+    /// By a hash of the diagonal, the latest anchor on it.
     latest: Vec<u32>,
 }
 
@@ -74,7 +75,7 @@ impl<'a> Chainer<'a> {
     pub fn chain(&mut self, query: &Query, spaced: Option<&'a Seeded<SpacedSeeds>>) -> f32 {
         self.anchors.clear();
         self.latest.clear();
-        self.latest.resize(1024, 0);
+        self.latest.resize(SLOTS, 0);
         let (blind_share, span) = match spaced {
             Some(spaced) => (self.anchor_spaced(query, spaced), spaced.seeding.span()),
             None => (self.anchor_words(query), self.index.words.seeding.span()),
@@ -161,28 +162,32 @@ impl<'a> Chainer<'a> {
                 let contig = &reference.contigs[reference.contig_at(anchor.target as usize)];
                 (first, contig_end) = (i, (contig.offset + contig.len) as i64);
             }
-            let (mut best, mut misses) = ((anchor.len as i32, None), 0);
-            for j in (first.max(i.saturating_sub(LOOK_BACK))..i).rev() {
-                let (earlier, score) = (&self.anchors[j], self.links[j].0);
-                let (query_gap, target_gap) = (
-                    anchor.query - earlier.query - earlier.len,
-                    anchor.target - earlier.target - earlier.len,
-                );
-                let (gap, indel) = (query_gap.min(target_gap), (query_gap - target_gap).abs());
-                let in_order = gap > -anchor.len.min(earlier.len);
-                if !in_order || indel > LONGEST_INDEL || gap + indel > MAX_ROWS as i64 - 200 {
-                    continue;
+            let mut best = (anchor.len as i32, None);
+            let mut improves = |j: usize| {
+                let score = gain(&self.anchors[j], anchor).map_or(0, |gain| self.links[j].0 + gain);
+                (score > best.0).then(|| best = (score, Some(j as u32))).is_some()
+            };
+            // In a tandem repeat the nearest anchors are on other diagonals, and may hide the right one.
+            let band = (anchor.diagonal() >> 4) as usize;
+            for slot in [band.wrapping_sub(1), band, band.wrapping_add(1)] {
+                let j = self.latest[slot % SLOTS] as usize;
+                _ = (first..i).contains(&j) && improves(j);
+            }
+            let mut misses = 0;
+            for j in (first..i).rev() {
+                misses += !improves(j) as usize;
+                if misses == LOOK_BACK {
+                    break;
                 }
-                let cost = indel / 8 + (indel + 1).ilog2() as i64 + gap.max(0) / 128;
-                let score = score + (anchor.len + gap.min(0) - cost) as i32;
-                if score > best.0 {
-                    best = (score, Some(j as u32));
-                } else if best.1.is_some() {
-                    misses += 1;
-                    if misses == 4 {
-                        break;
-                    }
-                }
+            }
+            let held = self.latest[band % SLOTS] as usize;
+            let still_leads = (first..i).contains(&held) && self.links[held].0 > best.0 && {
+                let held = &self.anchors[held];
+                (held.diagonal() >> 4) as usize == band
+                    && held.target + held.len + MAX_ROWS as i64 > anchor.target
+            };
+            if !still_leads {
+                self.latest[band % SLOTS] = i as u32;
             }
             self.links.push(best);
         }
@@ -217,6 +222,18 @@ impl<'a> Chainer<'a> {
     }
 }
 
+/// What `anchor` adds to a chain that ends in `earlier`, if it can follow that at all.
+#[inline(always)]
+fn gain(earlier: &Anchor, anchor: &Anchor) -> Option<i32> {
+    let (query_gap, target_gap) =
+        (anchor.query - earlier.query - earlier.len, anchor.target - earlier.target - earlier.len);
+    let (gap, indel) = (query_gap.min(target_gap), (query_gap - target_gap).abs());
+    let follows =
+        gap > -anchor.len.min(earlier.len) && indel <= LONGEST_INDEL && gap + indel <= MAX_ROWS as i64 - 200;
+    follows
+        .then(|| (anchor.len + gap.min(0) - indel / 6 - (indel + 1).ilog2() as i64 - gap.max(0) / 128) as i32)
+}
+
 #[inline(always)]
 fn add(
     anchors: &mut Vec<Anchor>,
@@ -228,7 +245,7 @@ fn add(
 ) {
     let new =
         Anchor { reverse, target: occurrence.position() as i64, query: offset as i64, len: span as i64 };
-    let slot = &mut latest[new.diagonal() as usize % 1024];
+    let slot = &mut latest[new.diagonal() as usize % SLOTS];
     match anchors.get_mut(*slot as usize) {
         Some(old)
             if (old.reverse, old.diagonal()) == (reverse, new.diagonal())

@@ -5,6 +5,8 @@
 //! a read's rows bounds the saving of every window from above, 32 windows to an instruction, and only
 //! windows whose bound rivals the best so far are compared. The better that best is, the fewer rows tell.
 
+use std::ops::Range;
+
 use fearless_simd::{prelude::*, u8x64};
 
 use super::Query;
@@ -63,17 +65,40 @@ impl Rows {
         for (contig, len) in lens.enumerate() {
             checkpoint()?;
             reference.site(contig, circular[contig]).fetch(0, len, &mut window);
-            // Each twin is credited with both savings. Only the nearest earns the read p-mer's own, so
-            // this overestimates a little where a p-mer recurs within m.
+            let mut previous = vec![None; 1 << (2 * LONGEST_KEY)];
             for (twin, key) in keys(&window.codes(), lrd.p) {
                 let row = &mut savings[key * stride + starts[contig]..][..len];
+                let earlier = previous[key].replace(twin);
                 let reach = (twin + 1).saturating_sub(lrd.m)..len.min(twin + lrd.m);
-                for (position, saving) in reach.clone().zip(&mut row[reach]) {
-                    *saving = saving.saturating_add((2 * (lrd.m - position.abs_diff(twin))).min(255) as u8);
+                for (position, sum) in reach.clone().zip(&mut row[reach]) {
+                    let saving = |twin: usize| lrd.m.saturating_sub(position.abs_diff(twin));
+                    // The read's own p-mer saves only by its nearest twin, so add what this one improves.
+                    let added = saving(twin) + saving(twin).saturating_sub(earlier.map_or(0, saving));
+                    *sum = sum.saturating_add(added.min(255) as u8);
                 }
             }
         }
         Ok(Self { lrd, savings, stride, starts })
+    }
+}
+
+/// The windows on `contigs` whose LRD is at most `highest`, and at most `margin` above the least.
+pub struct Wanted {
+    pub contigs: Range<usize>,
+    pub highest: u64,
+    pub margin: u64,
+}
+
+/// The LRD that a chance window stays above, by six standard deviations, where that can be said.
+pub fn chance_lrd(lrd: DnaLrd, len: usize) -> u64 {
+    let (ceiling, m) = (lrd.ceiling(len), lrd.m as f64);
+    let twins = (len + 1).saturating_sub(lrd.p) as f64 * 0.25f64.powi(lrd.p as i32);
+    // Overlapping p-mers find their twins together, which about doubles the variance.
+    let (mean, deviation) = (2.0 * twins * m * m, 2.0 * (twins * m.powi(3) * 4.0 / 3.0).sqrt());
+    if 8.0 * mean < ceiling as f64 {
+        ceiling - ((mean + 6.0 * deviation) as u64).min(ceiling / 2)
+    } else {
+        ceiling
     }
 }
 
@@ -88,18 +113,9 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    /// Finds every window whose LRD is at most `margin` above the least, if that is at most `max_lrd`.
-    /// `hints` are places that may be good, which speeds the search and cannot change its result.
-    pub fn scan(
-        &mut self,
-        target: Target,
-        rows: &Rows,
-        query: &Query,
-        hints: &[Candidate],
-        max_lrd: u64,
-        margin: u64,
-    ) {
-        let (len, DnaLrd { p, m }) = (query.len(), rows.lrd);
+    /// Fills `close`. /// `hints` are places that may be good, which speeds the search and cannot change its result.
+    pub fn scan(&mut self, target: Target, rows: &Rows, query: &Query, hints: &[Candidate], wanted: Wanted) {
+        let (len, DnaLrd { p, m }, Wanted { contigs, highest, margin }) = (query.len(), rows.lrd, wanted);
         let window_count = |contig: usize| {
             let site = target.site(contig);
             if site.len < len as i64 {
@@ -110,8 +126,10 @@ impl Scanner {
                 site.len as usize - len + 1
             }
         };
-        self.bound = max_lrd.saturating_add(margin);
-        for hint in hints.iter().filter(|hint| (0..window_count(hint.contig) as i64).contains(&hint.start)) {
+        self.bound = highest;
+        for hint in hints.iter().filter(|hint| {
+            contigs.contains(&hint.contig) && (0..window_count(hint.contig) as i64).contains(&hint.start)
+        }) {
             self.compare(target, rows, query, *hint, margin);
         }
         self.close.clear();
@@ -121,14 +139,21 @@ impl Scanner {
             self.rows.clear();
             self.rows
                 .extend(keys(&self.codes, p).map(|(position, key)| (position, key * rows.stride + position)));
-            for (contig, start) in rows.starts.iter().enumerate() {
+            let mut plan = (u64::MAX, self.rows.len(), 0);
+            for (contig, start) in contigs.clone().zip(&rows.starts[contigs.clone()]) {
                 for first in (0..window_count(contig)).step_by(CHUNK) {
                     if first % (64 * CHUNK) == 0 && checkpoint().is_err() {
                         return;
                     }
-                    let (used, needed) = rows_that_tell(self.bound, pmers as u64, m as u64);
-                    let used = self.rows.partition_point(|&(position, _)| position < used);
-                    let passed = sum_rows(&rows.savings[start + first..], &self.rows[..used], needed);
+                    if plan.0 != self.bound {
+                        let (used, needed) = rows_that_tell(self.bound, pmers as u64, m as u64);
+                        plan =
+                            (self.bound, self.rows.partition_point(|&(position, _)| position < used), needed);
+                    }
+                    let passed = sum_rows(&rows.savings[start + first..], &self.rows[..plan.1], plan.2);
+                    if passed == [0; 2] {
+                        continue;
+                    }
                     for window in
                         (0..2).flat_map(|half| ones(passed[half]).map(move |bit| first + 64 * half + bit))
                     {
@@ -149,7 +174,7 @@ impl Scanner {
     }
 
     fn compare(&mut self, target: Target, rows: &Rows, query: &Query, candidate: Candidate, margin: u64) {
-        target.site(candidate.contig).fetch(candidate.start, query.len(), &mut self.window);
+        vectorized!(_ => target.site(candidate.contig).fetch(candidate.start, query.len(), &mut self.window));
         let lrd = rows.lrd.between(query.strand(candidate.reverse), &self.window);
         if lrd <= self.bound {
             self.bound = self.bound.min(lrd + margin);

@@ -24,15 +24,18 @@ pub struct Extender {
 }
 
 impl Extender {
-    /// The best local alignment of a short read near a candidate's diagonal.
+    /// The best local alignment of a short read near a candidate's diagonal; none if no gapless stretch
+    /// on that scores `floor`.
     pub fn extend(
         &mut self,
         read: &Packed,
         site: &Site,
         candidate: Candidate,
+        floor: i32,
         scoring: &Scoring,
     ) -> Option<Alignment> {
-        let [low, high] = vectorized!(_ => self.diagonals_in_use(read, site, candidate.start, scoring))?;
+        let [low, high] =
+            vectorized!(_ => self.diagonals_in_use(read, site, candidate.start, floor, scoring))?;
         let (first, width) = (low - MARGIN, ((high - low + 2 * MARGIN + 1) as usize).next_multiple_of(LANES));
         self.load(read, 0..read.len(), site, first, width);
         let Path { from, to, score } = self.banded.align(Ends::Local, scoring);
@@ -56,20 +59,20 @@ impl Extender {
         })
     }
 
-    /// The lowest and highest of the candidate's diagonal and those on which the read's ends lie; none if
-    /// the candidate has so little beyond its seed that the seed was chance.
+    /// The lowest and highest of the candidate's diagonal and those on which the read's ends lie.
     #[inline(always)]
     fn diagonals_in_use(
         &mut self,
         read: &Packed,
         site: &Site,
         start: i64,
+        floor: i32,
         scoring: &Scoring,
     ) -> Option<[i64; 2]> {
         site.fetch(start, read.len(), &mut self.window);
         let Stretch { query, score, .. } =
             best_stretch(read, &self.window, site.inside(start, read.len()), scoring);
-        if score < (scoring.gapless_floor * read.len().min(50) as i32) / 50 {
+        if score < (floor * read.len().min(50) as i32) / 50 {
             return None;
         }
         let (mut low, mut high) = (start, start);

@@ -80,7 +80,7 @@ impl LongRead<'_, '_> {
                     next + self.chainer.chains[next..].partition_point(|other| other.score > chain.score);
                 self.chainer.chains.insert(at, chain);
             }
-            if beats_chance(&hit, self.query, self.target.bases(), self.scoring()) {
+            if beats_chance(&hit, self.query, self.target) {
                 let (taken, part) = (hit.read_range(len), open[slot].clone());
                 let left = [part.start..taken.start, taken.end..part.end];
                 open.splice(slot..=slot, left.into_iter().filter(|part| part.len() >= SHORTEST_PART));
@@ -118,7 +118,7 @@ impl LongRead<'_, '_> {
         }
         let best = draw_best(0..places.len(), |&i| places[i].0.score as f32, self.query.lot())?;
         let (mut hit, rest) = places.swap_remove(best);
-        let odds = Odds::new(&hit, self.query, Proof::default(), self.target.bases(), self.scoring());
+        let odds = Odds::new(&hit, self.query, Proof::default(), self.target);
         let aligned_rivals: f32 = places.iter().map(|(rival, _)| odds.of(rival.merit)).sum();
         // Where seeds alone must tell, the bases that only this chain matches are the evidence.
         let lead = (1.0 - distant) * (1.0 - blind_share).sqrt() * chain.score as f32;

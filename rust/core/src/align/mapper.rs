@@ -1,5 +1,6 @@
 //! The aligner, and the per-thread mapper that takes a read through its stages.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -7,15 +8,17 @@ use rustc_hash::FxHashMap;
 use super::alignment::Point;
 use super::banded::MAX_ROWS;
 use super::chain::Chainer;
-use super::exact::{Rows, Scanner};
+use super::exact::{Rows, Scanner, Wanted, chance_lrd};
 use super::finish::Finisher;
 use super::long::LongRead;
+use super::output::Mapped;
 use super::pair::Pairing;
-use super::quality::{BEST_MAPQ, Odds, beats_chance, draw_best, mapq};
+use super::quality::{BEST_MAPQ, Odds, beats_chance, draw_best, is_far_beyond_chance, mapq};
 use super::seed::{Candidate, Proof, Seeder};
 use super::verify::Verifier;
 use super::{Alignment, Cigar, Circular, InsertSizes, Mode, Op, Options, Query, Scoring};
 use crate::index::{Index, Seeded, Site};
+use crate::io::Batch;
 use crate::lrd::DnaLrd;
 use crate::pmer::SpacedSeeds;
 use crate::{Error, Result};
@@ -25,6 +28,8 @@ const RARE: usize = 8;
 /// What bounds the time of a read in a repeat: the occurrences that later rounds follow.
 const WORD_BUDGET: usize = 300;
 const SPACED_BUDGET: usize = 4000;
+const STEPS: usize = 3;
+const RING: usize = STEPS + 1;
 
 pub struct Aligner {
     pub index: Arc<Index>,
@@ -69,8 +74,9 @@ impl Aligner {
         let mode = if spaced.is_some() { Mode::Sensitive } else { self.options.mode };
         Mapper {
             target: Target { aligner: self, mode, spaced },
-            mates: Default::default(),
-            seeder: Seeder::new(&self.index),
+            ring: [(); RING].map(|()| [(); 2].map(|()| Search::new(&self.index))),
+            current: 0,
+            candidates: Vec::new(),
             chainer: Chainer::new(&self.index),
             verifier: Verifier::default(),
             scanner: Scanner::default(),
@@ -105,14 +111,36 @@ impl<'a> Target<'a> {
 }
 
 /// A read, and the alignments that have been found for it.
-#[derive(Default)]
-pub struct Search {
+pub struct Search<'a> {
     pub query: Query,
     pub hits: Vec<Alignment>,
+    seeder: Seeder<'a>,
     proof: Proof,
 }
 
-impl Search {
+impl<'a> Search<'a> {
+    fn new(index: &'a Index) -> Self {
+        Self {
+            query: Query::default(),
+            hits: Vec::new(),
+            seeder: Seeder::new(index),
+            proof: Proof::default(),
+        }
+    }
+
+    /// One of the `STEPS` that come before alignment. Each asks for the memory that the next will read.
+    #[inline(always)]
+    fn prepare(&mut self, step: usize, bases: &[u8]) {
+        match step {
+            0 => {
+                self.query.load(bases);
+                self.seeder.tile(&self.query);
+            }
+            1 => self.seeder.filter_tiles(),
+            _ => self.proof = self.seeder.follow_tiles(&self.query, RARE),
+        }
+    }
+
     /// Whether every place not yet seen must be at least three substitutions worse than the best.
     fn is_settled(&self, scoring: &Scoring) -> bool {
         let lead = (self.proof.differences as i32 - 3) * scoring.substitution_loss();
@@ -123,14 +151,21 @@ impl Search {
     pub fn odds(&self, target: Target) -> Odds {
         let best =
             self.hits.iter().fold(&self.hits[0], |best, hit| if hit.merit > best.merit { hit } else { best });
-        Odds::new(best, &self.query, self.proof, target.bases(), target.scoring(&self.query))
+        Odds::new(best, &self.query, self.proof, target)
     }
 
     /// The best alignment of a read on its own, with its MAPQ.
     pub fn choose(&mut self, target: Target) -> Option<Alignment> {
         let best = draw_best(0..self.hits.len(), |&i| self.hits[i].merit as f32, self.query.lot())?;
-        if !beats_chance(&self.hits[best], &self.query, target.bases(), target.scoring(&self.query)) {
+        let scoring = target.scoring(&self.query);
+        if !beats_chance(&self.hits[best], &self.query, target) {
             return None;
+        }
+        if self.hits.len() == 1
+            && self.proof.blind_share == 0.0
+            && is_far_beyond_chance(&self.hits[0], scoring)
+        {
+            return self.hits.pop().map(|hit| Alignment { mapq: BEST_MAPQ, ..hit });
         }
         let (odds, hit) = (self.odds(target), self.hits.swap_remove(best));
         let rivals: f32 = self.hits.iter().map(|rival| odds.of(rival.merit)).sum();
@@ -140,8 +175,10 @@ impl Search {
 
 pub struct Mapper<'a> {
     target: Target<'a>,
-    mates: [Search; 2],
-    seeder: Seeder<'a>,
+    /// A ring: the read or pair that is being aligned, and the next few.
+    ring: [[Search<'a>; 2]; RING],
+    current: usize,
+    candidates: Vec<Candidate>,
     chainer: Chainer<'a>,
     verifier: Verifier,
     scanner: Scanner,
@@ -151,53 +188,81 @@ pub struct Mapper<'a> {
 impl Mapper<'_> {
     /// Replaces `out` with the alignments of normalised bases: none, or the primary and any supplementary.
     pub fn map(&mut self, bases: &[u8], out: &mut Vec<Alignment>) {
+        (0..STEPS).for_each(|step| self.ring[self.current][0].prepare(step, bases));
+        self.map_alone(0, out);
+    }
+
+    /// Aligns some reads of a batch or, given `inserts`, pairs of neighbours. `visit` gets each read or pair
+    /// with its alignments, and whether it is a proper pair.
+    pub fn map_each(
+        &mut self,
+        batch: &Batch,
+        reads: Range<usize>,
+        inserts: Option<&InsertSizes>,
+        mut visit: impl FnMut(&[Mapped], bool) -> Result<()>,
+    ) -> Result<()> {
+        let mates = 1 + inserts.is_some() as usize;
+        let (count, mut found) = (reads.len() / mates, [Vec::new(), Vec::new()]);
+        let read = |fragment: usize, side: usize| batch.get(reads.start + fragment * mates + side);
+        for newest in 0..count + STEPS {
+            for step in 0..STEPS {
+                let Some(fragment) = newest.checked_sub(step).filter(|&fragment| fragment < count) else {
+                    continue;
+                };
+                for side in 0..mates {
+                    let bases = if step == 0 { read(fragment, side).letters } else { &[] };
+                    self.ring[fragment % RING][side].prepare(step, bases);
+                }
+            }
+            let Some(fragment) = newest.checked_sub(STEPS) else { continue };
+            self.current = fragment % RING;
+            let mut proper = false;
+            match inserts {
+                Some(inserts) => proper = self.map_pair(inserts, &mut found),
+                None => self.map_alone(0, &mut found[0]),
+            }
+            let mapped =
+                [0, mates - 1].map(|side| Mapped { read: read(fragment, side), alignments: &found[side] });
+            visit(&mapped[..mates], proper)?;
+        }
+        Ok(())
+    }
+
+    fn map_alone(&mut self, side: usize, out: &mut Vec<Alignment>) {
         out.clear();
-        self.mates[0].query.load(bases);
-        let target = self.target;
-        if bases.is_empty() {
+        let (target, Search { query, hits, .. }) = (self.target, &mut self.ring[self.current][side]);
+        let hit = if query.is_empty() {
+            None
         } else if let Some(rows) = &target.aligner.rows {
-            let hit = self.least_lrd(rows);
-            hit.into_iter().for_each(|hit| self.finisher.finish(target, &self.mates[0].query, hit, out));
-        } else if self.mates[0].query.is_long() {
-            let Search { query, hits, .. } = &mut self.mates[0];
+            self.least_lrd(side, rows)
+        } else if query.is_long() {
             LongRead { target, query, chainer: &mut self.chainer, extender: &mut self.verifier.extender }
                 .align(hits);
-            hits.drain(..).for_each(|hit| self.finisher.finish(target, query, hit, out));
+            return hits.drain(..).for_each(|hit| self.finisher.finish(target, query, hit, out));
         } else {
-            self.search(0);
-            if let Some(hit) = self.mates[0].choose(target) {
-                self.finisher.finish(target, &self.mates[0].query, hit, out);
-            }
+            self.search(side);
+            self.ring[self.current][side].choose(target)
+        };
+        if let Some(hit) = hit {
+            self.finisher.finish(target, &self.ring[self.current][side].query, hit, out);
         }
     }
 
-    /// The same for two mates. Returns whether they lie as a proper pair.
-    pub fn map_pair(
-        &mut self,
-        bases: [&[u8]; 2],
-        inserts: &InsertSizes,
-        out: &mut [Vec<Alignment>; 2],
-    ) -> bool {
+    /// Returns whether the mates lie as a proper pair.
+    fn map_pair(&mut self, inserts: &InsertSizes, out: &mut [Vec<Alignment>; 2]) -> bool {
         let target = self.target;
         let is_proper =
             |a: &Alignment, b: &Alignment| inserts.proper_size(a, b, &target.site(a.contig)).is_some();
-        if target.mode == Mode::Exact || bases.iter().any(|mate| mate.len() > super::LONGEST_SHORT_READ) {
-            bases.iter().zip(&mut *out).for_each(|(mate, out)| self.map(mate, out));
+        if target.mode == Mode::Exact || self.ring[self.current].iter().any(|mate| mate.query.is_long()) {
+            out.iter_mut().enumerate().for_each(|(side, out)| self.map_alone(side, out));
             return out[0].first().zip(out[1].first()).is_some_and(|(a, b)| is_proper(a, b));
         }
-        for (side, mate) in bases.iter().enumerate() {
-            self.mates[side].query.load(mate);
-            self.search(side);
-        }
-        let mut pairing = Pairing {
-            target,
-            inserts,
-            verifier: &mut self.verifier,
-            candidates: &mut self.seeder.candidates,
-        };
-        let chosen = pairing.resolve(&mut self.mates);
+        self.search(0);
+        self.search(1);
+        let (mates, candidates) = (&mut self.ring[self.current], &mut self.candidates);
+        let chosen = Pairing { target, inserts, verifier: &mut self.verifier, candidates }.resolve(mates);
         let proper = matches!(&chosen, [Some(a), Some(b)] if is_proper(a, b));
-        for ((hit, mate), out) in chosen.into_iter().zip(&self.mates).zip(&mut *out) {
+        for ((hit, mate), out) in chosen.into_iter().zip(&*mates).zip(&mut *out) {
             out.clear();
             hit.into_iter().for_each(|hit| self.finisher.finish(target, &mate.query, hit, out));
         }
@@ -206,34 +271,35 @@ impl Mapper<'_> {
 
     /// Up to three rounds of seeding, each only if the one before leaves doubt.
     fn search(&mut self, side: usize) {
-        let Self { target, seeder, verifier, .. } = self;
-        let search = &mut self.mates[side];
+        let (target, search) = (self.target, &mut self.ring[self.current][side]);
         let scoring = target.scoring(&search.query);
+        let mut settles = |search: &mut Search| {
+            self.verifier.verify(target, &search.query, &search.seeder.candidates, &mut search.hits);
+            search.is_settled(scoring)
+        };
         search.hits.clear();
-        search.proof = seeder.tiled_words(&search.query, RARE);
-        verifier.verify(*target, &search.query, &seeder.candidates, &mut search.hits);
-        if search.is_settled(scoring) {
+        if settles(search) {
             return;
         }
-        search.proof = seeder.all_words(&search.query, WORD_BUDGET);
-        verifier.verify(*target, &search.query, &seeder.candidates, &mut search.hits);
-        if let Some(spaced) = target.spaced.filter(|_| !search.is_settled(scoring)) {
-            seeder.spaced(&search.query, spaced, SPACED_BUDGET);
-            verifier.verify(*target, &search.query, &seeder.candidates, &mut search.hits);
+        search.proof = search.seeder.all_words(&search.query, WORD_BUDGET);
+        if !settles(search)
+            && let Some(spaced) = target.spaced
+        {
+            search.seeder.spaced(&search.query, spaced, SPACED_BUDGET);
+            settles(search);
         }
     }
 
     /// Exact mode. The alignment spans exactly the window, so that SAM shows which window it is.
-    fn least_lrd(&mut self, rows: &Rows) -> Option<Alignment> {
-        let (target, query) = (self.target, &self.mates[0].query);
+    fn least_lrd(&mut self, side: usize, rows: &Rows) -> Option<Alignment> {
+        let (target, Search { query, seeder, .. }) = (self.target, &self.ring[self.current][side]);
         let (Options { lrd: DnaLrd { p, m }, max_lrd, .. }, len) = (&target.aligner.options, query.len());
-        self.seeder.candidates.clear();
-        if !query.is_long() {
-            self.seeder.tiled_words(query, RARE);
-        }
         // Two and a half substitutions.
         let margin = (5 * p * m) as u64;
-        self.scanner.scan(target, rows, query, &self.seeder.candidates, max_lrd.unwrap_or(u64::MAX), margin);
+        let highest = max_lrd
+            .map_or(chance_lrd(target.aligner.options.lrd, len), |max_lrd| max_lrd.saturating_add(margin));
+        let contigs = 0..target.aligner.circular.len();
+        self.scanner.scan(target, rows, query, &seeder.candidates, Wanted { contigs, highest, margin });
         let close = &self.scanner.close;
         let &(lrd, place) =
             close.iter().min_by_key(|(lrd, place)| (lrd, place.contig, place.start, place.reverse))?;
@@ -246,8 +312,8 @@ impl Mapper<'_> {
                 let mut head = crate::seq::Packed::default();
                 head.fill(len.min(MAX_ROWS), |offset| read.window(offset as isize));
                 extender
-                    .extend(&head, &site, place, scoring)
-                    .is_some_and(|hit| beats_chance(&hit, query, target.bases(), scoring))
+                    .extend(&head, &site, place, 0, scoring)
+                    .is_some_and(|hit| beats_chance(&hit, query, target))
             }
         };
         if !belongs {
@@ -264,7 +330,7 @@ impl Mapper<'_> {
                 && site.offset(start, other.start).unsigned_abs() < *m as u64
         };
         let lead = close.iter().filter(|(_, other)| !overlaps(other)).map(|(other, _)| other - lrd).min();
-        let mapq = (BEST_MAPQ as u64 * lead.unwrap_or(margin) / margin) as u8;
+        let mapq = (BEST_MAPQ as u64 * lead.unwrap_or(margin.min(highest - lrd)) / margin) as u8;
         Some(Alignment {
             contig,
             reverse,

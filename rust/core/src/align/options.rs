@@ -56,14 +56,12 @@ pub struct Scoring {
     pub gap_extend: i32,
     /// What it costs to leave an end of the read unaligned. It is not part of the reported score.
     pub clip: i32,
-    /// A candidate is not extended unless its best gapless stretch scores this much.
+    /// A candidate of poor LRD is not extended unless its best gapless stretch scores this much.
     pub gapless_floor: i32,
     /// An alignment counts if fewer than this many as good are expected by chance...
     pub chance: f32,
     /// ...or if it scores this much.
     pub sure: i32,
-    /// How much gaps lower the Karlin-Altschul lambda; fitted on shuffled reads.
-    pub gap_discount: f32,
 }
 
 impl Scoring {
@@ -76,21 +74,13 @@ impl Scoring {
         gap_open: 6,
         gap_extend: 1,
         clip: 5,
-        gapless_floor: 16,
+        gapless_floor: 19,
         chance: 1e-6,
         sure: 30,
-        gap_discount: 0.0,
     };
     /// Cheap gaps, for the errors of long reads.
-    pub const LONG: Self = Self {
-        matched: 2,
-        gap_open: 4,
-        gap_extend: 2,
-        clip: 10,
-        sure: 200,
-        gap_discount: 0.05,
-        ..Self::SHORT
-    };
+    pub const LONG: Self =
+        Self { matched: 2, gap_open: 4, gap_extend: 2, clip: 10, sure: 200, ..Self::SHORT };
     /// Between species, transitions are the commonest change.
     pub const DIVERGED: Self = Self {
         matched: 5,
@@ -103,7 +93,6 @@ impl Scoring {
         gapless_floor: 50,
         chance: 3e-4,
         sure: i32::MAX,
-        gap_discount: 0.025,
     };
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::gapless::{PIECE, find_piece};
 use super::insert::IMPROPER;
 use super::mapper::{Search, Target};
-use super::quality::{Odds, beats_chance, draw_best, mapq};
+use super::quality::{Odds, beats_chance, beats_chance_within, draw_best, mapq};
 use super::seed::Candidate;
 use super::verify::Verifier;
 use super::{Alignment, InsertSizes};
@@ -55,8 +55,7 @@ impl Pairing<'_> {
 
     fn shortlist(&self, mate: &mut Search) -> Side {
         let Search { query, hits, .. } = mate;
-        let is_anchor =
-            |hit: &Alignment| beats_chance(hit, query, self.target.bases(), self.target.scoring(query));
+        let is_anchor = |hit: &Alignment| beats_chance(hit, query, self.target);
         if hits.len() > 1 {
             // Rotating first lets every copy of a repeat be among those kept.
             let turn = query.lot() % hits.len();
@@ -105,7 +104,7 @@ impl Pairing<'_> {
     /// A weak alignment stays only beside an anchor of the other mate, where chance has far less room.
     fn drop_chance_hits(&self, mate: &mut Search, anchors: usize, partners: &[Alignment]) {
         let Search { query, hits, .. } = mate;
-        let (scoring, mut rank) = (self.target.scoring(query), 0);
+        let mut rank = 0;
         hits.retain(|hit| {
             rank += 1;
             rank <= anchors || {
@@ -115,7 +114,7 @@ impl Pairing<'_> {
                 } else {
                     self.target.bases()
                 };
-                beats_chance(hit, query, space, scoring)
+                beats_chance_within(space, hit, query, self.target)
             }
         });
     }

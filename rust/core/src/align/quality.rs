@@ -1,39 +1,69 @@
 //! Whether an alignment beats chance, and how sure its place is.
 
+use super::mapper::Target;
 use super::seed::Proof;
 use super::{Alignment, Query, Scoring};
-use crate::seq::low_bits;
+use crate::seq::{Block, low_bits};
 
 pub const BEST_MAPQ: u8 = 60;
 /// Karlin and Altschul's K. It changes little between scoring schemes, and enters only as a logarithm.
 const K: f32 = 0.2;
 
-/// Whether a search of `space` bases on both strands would seldom find an alignment as good by chance.
+/// Whether a search of the whole reference would seldom find an alignment as good by chance.
+#[inline]
+pub fn beats_chance(hit: &Alignment, query: &Query, target: Target) -> bool {
+    beats_chance_within(target.bases(), hit, query, target)
+}
+
+/// The same for a search of `space` bases.
 ///
 /// The expected number is `K * m * n * exp(-lambda * score)` (Karlin and Altschul 1990). Lambda follows the
 /// composition of the aligned bases, so that AT-rich and low-complexity reads have to score more.
 #[inline]
-pub fn beats_chance(hit: &Alignment, query: &Query, space: u64, scoring: &Scoring) -> bool {
+pub fn beats_chance_within(space: u64, hit: &Alignment, query: &Query, target: Target) -> bool {
+    let scoring = target.scoring(query);
     let close_match =
         hit.query.len() >= 50 && 5 * hit.score as i64 >= 4 * scoring.matched as i64 * hit.query.len() as i64;
-    hit.score >= scoring.sure || close_match || nats_above_chance(hit, query, space, scoring) >= 0.0
+    hit.score >= scoring.sure || close_match || nats_above_chance(space, hit, query, target) >= 0.0
 }
 
-fn nats_above_chance(hit: &Alignment, query: &Query, space: u64, scoring: &Scoring) -> f32 {
-    let mut counts = [0; 4];
-    for start in hit.query.clone().step_by(64) {
-        let block = query.strand(hit.reverse).window(start as isize).masked(low_bits(hit.query.end - start));
-        counts.iter_mut().zip(block.composition()).for_each(|(total, count)| *total += count);
-    }
-    let nats = (lambda(counts, scoring) - scoring.gap_discount) * hit.score as f32;
+/// Whether chance is too unlikely to bear on the MAPQ of an alignment that beats it.
+pub fn is_far_beyond_chance(hit: &Alignment, scoring: &Scoring) -> bool {
+    hit.score >= 60 * scoring.matched
+}
+
+fn nats_above_chance(space: u64, hit: &Alignment, query: &Query, target: Target) -> f32 {
+    let (scoring, site) = (target.scoring(query), target.site(hit.contig));
+    let read = frequencies(hit.query.len(), |offset| {
+        query.strand(hit.reverse).window((hit.query.start + offset) as isize)
+    });
+    let reference =
+        frequencies((hit.end - hit.start) as usize, |offset| site.window(hit.start + offset as i64));
+    let nats = with_gaps(lambda(read, reference, scoring), scoring) * hit.score as f32;
     nats - (K * 2.0 * query.len() as f32 * space as f32 / scoring.chance).ln()
 }
 
+fn frequencies(len: usize, window: impl Fn(usize) -> Block) -> [f32; 4] {
+    let mut counts = [0; 4];
+    for offset in (0..len).step_by(64) {
+        let block = window(offset).masked(low_bits(len - offset));
+        counts.iter_mut().zip(block.composition()).for_each(|(total, count)| *total += count);
+    }
+    counts.map(|count| count as f32 / counts.iter().sum::<u32>().max(1) as f32)
+}
+
+/// Gaps give chance more paths, and so lower lambda: a little for even composition, and to nothing where
+/// it is so biased that gaps are cheap. This is an approximation, checked on shuffled reads.
+fn with_gaps(lambda: f32, scoring: &Scoring) -> f32 {
+    let weight = |cost: i32| (-lambda * cost as f32).exp();
+    let all_gaps = 2.0 * weight(scoring.gap(1)) / (1.0 - weight(scoring.gap_extend));
+    (lambda * (1.0 - all_gaps)).max(0.0)
+}
+
 /// The positive root of `sum of P(pair) * exp(lambda * score(pair)) = 1`, or 0 if chance pairs score well.
-fn lambda(counts: [u32; 4], scoring: &Scoring) -> f32 {
-    let total = counts.iter().sum::<u32>().max(1) as f32;
-    let [a, c, g, t] = counts.map(|count| count as f32 / total);
-    let (same, transition) = (a * a + c * c + g * g + t * t, 2.0 * (a * g + c * t));
+fn lambda(read: [f32; 4], reference: [f32; 4], scoring: &Scoring) -> f32 {
+    let [same, transition]: [f32; 2] =
+        [0, 2].map(|change| (0..4).map(|base| read[base] * reference[base ^ change]).sum());
     let pairs = [
         (same, scoring.matched),
         (transition, -scoring.transition),
@@ -67,7 +97,8 @@ pub struct Odds {
 
 impl Odds {
     /// `best` must beat chance.
-    pub fn new(best: &Alignment, query: &Query, proof: Proof, space: u64, scoring: &Scoring) -> Self {
+    pub fn new(best: &Alignment, query: &Query, proof: Proof, target: Target) -> Self {
+        let scoring = target.scoring(query);
         // The more a read differs from its best place, the less one more difference says against a rival.
         let mismatch_loss =
             scoring.matched as f32 + (scoring.transition + 2 * scoring.transversion) as f32 / 3.0;
@@ -83,8 +114,8 @@ impl Odds {
                 - shortfall * (2.0 * proof.blind_share).min(1.0);
             odds.unseen = UNSEEN_COPIES * (-nats_per_point * lead.max(0.0)).exp();
         }
-        if best.score < 60 * scoring.matched {
-            odds.stray = 0.1 * (-nats_above_chance(best, query, space, scoring).max(0.0)).exp();
+        if !is_far_beyond_chance(best, scoring) {
+            odds.stray = 0.1 * (-nats_above_chance(target.bases(), best, query, target).max(0.0)).exp();
         }
         odds
     }
@@ -132,8 +163,9 @@ mod tests {
     fn lambda_has_its_known_value_and_falls_with_bias() {
         // For +1/-3 on uniform bases, BLAST prints 1.374.
         let blast = Scoring { transition: 3, transversion: 3, ..Scoring::SHORT };
-        assert!((lambda([1; 4], &blast) - 1.374).abs() < 1e-3);
-        assert!(lambda([9, 1, 1, 9], &Scoring::DIVERGED) < 0.6 * lambda([1; 4], &Scoring::DIVERGED));
-        assert_eq!(lambda([50, 0, 0, 0], &Scoring::DIVERGED), 0.0);
+        let [even, biased, poly_a] = [[0.25; 4], [0.45, 0.05, 0.05, 0.45], [1.0, 0.0, 0.0, 0.0]];
+        assert!((lambda(even, even, &blast) - 1.374).abs() < 1e-3);
+        assert!(lambda(biased, biased, &Scoring::DIVERGED) < 0.6 * lambda(even, even, &Scoring::DIVERGED));
+        assert_eq!(lambda(poly_a, poly_a, &Scoring::DIVERGED), 0.0);
     }
 }

@@ -1,11 +1,12 @@
 //! From a short read's seeds to candidate places.
 
-use super::gapless::Tally;
+use std::hint::select_unpredictable;
+
 use super::{Query, Scoring};
 use crate::index::{Index, Occurrence, Seeded};
 use crate::pmer::{Seed, Seeding, SpacedSeeds};
-use crate::seq::{Packed, low_bits};
-use crate::simd::vectorized;
+use crate::seq::{Block, Packed, low_bits};
+use crate::simd::{prefetch, vectorized};
 
 /// A place for a read: where its first base lies, if it has no gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,12 +62,16 @@ impl Vote {
     }
 }
 
+/// The seeding of one read. The first round looks up a few seeds that tile the read. It goes in three steps,
+/// so that a caller can align other reads while the memory for the next step arrives.
 pub struct Seeder<'a> {
     index: &'a Index,
     /// Sorted and distinct.
     pub candidates: Vec<Candidate>,
-    seeds: Vec<Seed>,
     tiling: Vec<Seed>,
+    likely: u64,
+    /// All seeds and those that are not tiles, once the second round has begun.
+    seeds: Vec<Seed>,
     others: Vec<Seed>,
     found: Vec<(Seed, &'a [Occurrence])>,
     votes: Vec<Vote>,
@@ -74,55 +79,74 @@ pub struct Seeder<'a> {
 
 impl<'a> Seeder<'a> {
     pub fn new(index: &'a Index) -> Self {
-        let (seeds, tiling, others) = Default::default();
-        Self { index, candidates: Vec::new(), seeds, tiling, others, found: Vec::new(), votes: Vec::new() }
+        let (tiling, seeds, others) = Default::default();
+        Self { index, candidates: vec![], tiling, likely: 0, seeds, others, found: vec![], votes: vec![] }
     }
 
-    /// Proposes the places of a few seeds that tile the read, leaving out those that occur more than `limit`
-    /// times. For most reads that settles it.
-    pub fn tiled_words(&mut self, query: &Query, limit: usize) -> Proof {
+    pub fn tile(&mut self, query: &Query) {
+        self.tiling.clear();
+        self.seeds.clear();
+        self.others.clear();
+        if !query.is_long() {
+            vectorized!(_ => {
+                let Seeded { seeding, table } = &self.index.words;
+                seeding.tile(query.strand(false).planes(), query.positions(), #[inline(always)] |seed| self.tiling.push(seed));
+                table.prefetch(&self.tiling);
+            });
+        }
+    }
+
+    pub fn filter_tiles(&mut self) {
+        self.likely = vectorized!(_ => self.index.words.table.likely(&self.tiling));
+    }
+
+    /// Proposes the places of the tiles that occur at most `limit` times. Most reads need no more.
+    pub fn follow_tiles(&mut self, query: &Query, limit: usize) -> Proof {
         let Seeded { seeding, table } = &self.index.words;
-        let span = seeding.span();
         self.votes.clear();
         self.found.clear();
-        let mut frequent = 0;
-        vectorized!(_ => {
-            self.tiling.clear();
-            seeding.tile(query.strand(false).planes(), query.positions(), #[inline(always)] |seed| self.tiling.push(seed));
-            table.find(&self.tiling, #[inline(always)] |seed, occurrences| {
-                self.found.push((*seed, occurrences));
-                if occurrences.len() <= limit {
-                    vote(&mut self.votes, seed, occurrences.iter(), span, query.len());
-                } else {
-                    frequent += 1;
-                }
-            });
-        });
+        let (tiles, mut frequent) = (self.tiling.len() as u32, 0);
+        vectorized!(_ => table.find_likely(&self.tiling, self.likely, #[inline(always)] |seed, occurrences| {
+            self.found.push((*seed, occurrences));
+            if occurrences.len() <= limit {
+                vote(&mut self.votes, seed, occurrences.iter(), seeding.span(), query.len());
+            } else {
+                frequent += 1;
+            }
+        }));
         self.elect();
-        Proof {
-            differences: self.tiling.len() as u32 - frequent,
-            blind_share: frequent as f32 / self.tiling.len().max(1) as f32,
+        if self.candidates.is_empty() && tiles > 0 {
+            self.begin_second_round(query);
         }
+        Proof { differences: tiles - frequent, blind_share: frequent as f32 / tiles.max(1) as f32 }
+    }
+
+    fn begin_second_round(&mut self, query: &Query) {
+        let Seeded { seeding, table } = &self.index.words;
+        vectorized!(_ => {
+            seeding.scan(query.strand(false).planes(), query.positions(), #[inline(always)] |seed| self.seeds.push(seed));
+            self.others.extend_from_slice(&self.seeds);
+            let (mut next_tile, mut kept) = (0, 0);
+            for seed in &self.seeds {
+                let is_tile = seed.position >= next_tile;
+                next_tile = select_unpredictable(is_tile, seed.position + seeding.span(), next_tile);
+                self.others[kept] = *seed;
+                kept += !is_tile as usize;
+            }
+            self.others.truncate(kept);
+            table.prefetch(&self.others);
+        });
     }
 
     /// Goes on to all of the read's seeds, and follows the rarest until it has `budget` places.
     pub fn all_words(&mut self, query: &Query, budget: usize) -> Proof {
         let Seeded { seeding, table } = &self.index.words;
-        let span = seeding.span();
-        self.seeds.clear();
-        self.others.clear();
-        vectorized!(_ => {
-            let mut next_tile = 0;
-            seeding.scan(query.strand(false).planes(), query.positions(), #[inline(always)] |seed| self.seeds.push(seed));
-            self.others.extend_from_slice(&self.seeds);
-            let mut kept = 0;
-            for seed in &self.seeds {
-                let is_tile = seed.position >= next_tile;
-                next_tile = if is_tile { seed.position + span } else { next_tile };
-                self.others[kept] = *seed;
-                kept += !is_tile as usize;
-            }
-            table.find(&self.others[..kept], #[inline(always)] |seed, occurrences| self.found.push((*seed, occurrences)));
+        let (span, tiles) = (seeding.span(), self.tiling.len() as u32);
+        if self.seeds.is_empty() {
+            self.begin_second_round(query);
+        }
+        vectorized!(_ => for seeds in self.others.chunks(64) {
+            table.find_likely(seeds, table.likely(seeds), #[inline(always)] |seed, occurrences| self.found.push((*seed, occurrences)));
         });
         self.votes.clear();
         let followed = self.keep_rarest(budget);
@@ -142,6 +166,9 @@ impl<'a> Seeder<'a> {
         }
         self.elect();
         let skipped = &self.found[followed..];
+        if skipped.is_empty() {
+            return Proof { differences: tiles, blind_share: 0.0 };
+        }
         let (mut differences, mut free) = (0, 0);
         for seed in &self.seeds {
             if seed.position >= free && skipped.iter().all(|(other, _)| other.position != seed.position) {
@@ -154,6 +181,7 @@ impl<'a> Seeder<'a> {
     /// Proposes the places of spaced seeds whose surroundings look related too.
     pub fn spaced(&mut self, query: &Query, spaced: &'a Seeded<SpacedSeeds>, budget: usize) {
         let (planes, span) = (self.index.reference.planes(), spaced.seeding.span());
+        let exceeds_cache = size_of_val(planes.0) > 1 << 18;
         self.votes.clear();
         for reverse in [false, true] {
             let read = query.strand(reverse);
@@ -165,8 +193,8 @@ impl<'a> Seeder<'a> {
             });
             let followed = self.keep_rarest(budget);
             vectorized!(_ => for (number, (seed, occurrences)) in self.found[..followed].iter().enumerate() {
-                if let Some((_, later)) = self.found[..followed].get(number + 2) {
-                    later.iter().for_each(|occurrence| planes.prefetch(occurrence.position() - 24));
+                if let Some((_, later)) = self.found[..followed].get(number + 3).filter(|_| exceeds_cache) {
+                    later.iter().for_each(|occurrence| prefetch(planes.0, occurrence.position() / 64));
                 }
                 let offset = seed.position - Packed::START;
                 let context = Context::around(read, offset, span);
@@ -234,7 +262,7 @@ fn vote<'a>(
 
 /// The 64 bases of a read around a spaced seed. One comparison of them rejects nearly all chance hits.
 pub struct Context {
-    bases: crate::seq::Block,
+    bases: Block,
     /// How many of them come before the seed.
     pub lead: usize,
     needed: i32,
@@ -246,16 +274,19 @@ impl Context {
         let first = offset.saturating_sub((64 - span) / 2).min(read.len().saturating_sub(64));
         let (bases, lead) = (read.window(first as isize), offset - first);
         let bases = bases.masked(!(low_bits(span) << lead));
-        // Unrelated bases score -2.75 each, with a deviation of 4.9. About one chance hit in 100 passes.
+        // Counted up from a transversion, unrelated bases score 4.25 each, with a deviation of 4.9.
+        // About one chance hit in 100 passes.
         let flank = bases.known.count_ones() as f32;
-        Self { bases, lead, needed: (2.5 * 4.9 * flank.sqrt() - 2.75 * flank) as i32 }
+        Self { bases, lead, needed: (2.5 * 4.9 * flank.sqrt() + 4.25 * flank) as i32 }
     }
 
     /// A `margin` makes the test stricter.
     #[inline(always)]
-    pub fn looks_related(&self, reference: crate::seq::Block, margin: i32) -> bool {
-        let same_ring = self.bases.same_ring(reference).count_ones();
-        let (known, matches) = (self.bases.known.count_ones(), self.bases.matches(reference).count_ones());
-        Tally { len: known, known, same_ring, matches }.score(&Scoring::DIVERGED) >= self.needed + margin
+    pub fn looks_related(&self, reference: Block, margin: i32) -> bool {
+        let Scoring { matched, transition, transversion, .. } = Scoring::DIVERGED;
+        let (same_ring, matches) =
+            (self.bases.same_ring(reference).count_ones(), self.bases.matches(reference).count_ones());
+        (matched + transition) * matches as i32 + (transversion - transition) * same_ring as i32
+            >= self.needed + margin
     }
 }

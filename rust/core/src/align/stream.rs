@@ -42,23 +42,12 @@ pub fn align_stream(
     let worker = || {
         let (mut mapper, mut encoder) =
             (aligner.mapper_with(spaced), Encoder::new(output, &aligner.index.reference));
-        let (inserts, mut found) = (&inserts, [Vec::new(), Vec::new()]);
+        let inserts = inserts.as_ref();
         move |batch: &mut Batch, done: &mut Done| {
             done.summary = Summary::default();
             done.unmapped.clear();
-            let mates = 1 + inserts.is_some() as usize;
-            for first in (0..batch.len()).step_by(mates) {
-                let reads = [batch.get(first), batch.get(first + mates - 1)];
-                let mut proper = false;
-                match inserts {
-                    Some(inserts) => {
-                        proper = mapper.map_pair(reads.map(|read| read.letters), inserts, &mut found)
-                    }
-                    None => mapper.map(reads[0].letters, &mut found[0]),
-                }
-                let mapped = [0, 1].map(|side| Mapped { read: reads[side], alignments: &found[side] });
-                encoder.fragment(&mapped[..mates], proper)?;
-                for Mapped { read, alignments } in &mapped[..mates] {
+            mapper.map_each(batch, 0..batch.len(), inserts, |mates, proper| {
+                for Mapped { read, alignments } in mates {
                     done.summary.count(read.letters.len(), alignments, proper);
                     if alignments.is_empty()
                         && done.unmapped.len() < SAMPLE_READS / 4
@@ -67,7 +56,8 @@ pub fn align_stream(
                         done.unmapped.push(*read);
                     }
                 }
-            }
+                encoder.fragment(mates, proper)
+            })?;
             advance(batch.len());
             encoder.take(&mut done.bytes)
         }

@@ -74,7 +74,8 @@ impl Verifier {
         let (scoring, earlier) = (target.scoring(query), hits.len());
         vectorized!(_ => for &candidate in candidates {
             let (read, site) = (query.strand(candidate.reverse), target.site(candidate.contig));
-            if hits[..earlier].iter().any(|hit| covers(hit, candidate, &site)) {
+            // On a circle, seeds on either side of the origin propose one place twice.
+            if hits[..if site.circular { hits.len() } else { earlier }].iter().any(|hit| covers(hit, candidate, &site)) {
                 continue;
             }
             site.fetch(candidate.start, read.len(), &mut self.window);
@@ -118,7 +119,7 @@ impl Verifier {
             .map_or(0, |losses| ceiling.saturating_sub(24 * losses as u64))
             .max(self.pending[0].saving);
         let mut extended = 0;
-        for &Pending { candidate, saving, .. } in &self.pending {
+        for &Pending { candidate, own_saving, saving } in &self.pending {
             let needed = if extended < ALWAYS_EXTENDED { best / 2 } else { best.saturating_sub(CLOSE_CALL) };
             if saving < needed || extended == MOST_EXTENDED {
                 break;
@@ -128,7 +129,9 @@ impl Verifier {
                 continue;
             }
             extended += 1;
-            let Some(hit) = self.extender.extend(query.strand(candidate.reverse), &site, candidate, scoring)
+            let floor = if 3 * own_saving < ceiling { scoring.gapless_floor } else { 0 };
+            let Some(hit) =
+                self.extender.extend(query.strand(candidate.reverse), &site, candidate, floor, scoring)
             else {
                 continue;
             };
@@ -148,7 +151,11 @@ impl Verifier {
             if (a.candidate.contig, a.candidate.reverse) == (b.candidate.contig, b.candidate.reverse)
                 && apart <= NEIGHBOURING
             {
-                let together = if apart == 1 { 0 } else { (a.own_saving + b.own_saving).min(ceiling) };
+                let together = if apart < DnaLrd::READS.m as i64 {
+                    0
+                } else {
+                    (a.own_saving + b.own_saving).min(ceiling)
+                };
                 self.pending[i - 1].saving = a.saving.max(together);
                 self.pending[i].saving = b.saving.max(together);
             }

@@ -6,6 +6,7 @@
 //! occurrence is a place to compare bases, never a match in itself.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
@@ -14,7 +15,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::parallel::checkpoint;
 use crate::pmer::{Seed, Seeding};
-use crate::seq::Planes;
+use crate::seq::{Planes, ones};
 use crate::simd::{prefetch, vectorized};
 use crate::store::{Array, ArrayMut, Stored};
 
@@ -23,7 +24,7 @@ const TAG_SHIFT: u32 = 64 - TAG_BITS;
 /// A bucket holds its start in these low bits and its filter in the rest.
 const START_BITS: u32 = 40;
 /// Look-ups compare this many occurrences at once, without a branch.
-const PROBE: usize = 8;
+const PROBE: usize = 4;
 
 /// From the high bits down: tag, position, and whether the seed's hash is that of the other strand.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -68,6 +69,11 @@ impl Shape {
     fn bucket(self, hash: u64) -> usize {
         (hash >> (64 - self.bucket_bits)) as usize
     }
+}
+
+#[inline(always)]
+fn start(bucket: u64) -> usize {
+    (bucket & ((1 << START_BITS) - 1)) as usize
 }
 
 #[inline(always)]
@@ -139,7 +145,7 @@ impl SeedTable {
             )
         })?;
 
-        shape.bucket_bits = (total.max(2).ilog2() - 1).max(partition_bits + 1);
+        shape.bucket_bits = total.max(2).ilog2().max(partition_bits + 1);
         let buckets = sort_into_buckets(shape, &mut occurrences, &sizes)?;
         Ok(Self { shape, buckets, occurrences: occurrences.freeze()? })
     }
@@ -148,37 +154,67 @@ impl SeedTable {
     /// `visit` gets the seeds that occur, in order.
     #[inline(always)]
     pub fn find<'a>(&'a self, seeds: &[Seed], mut visit: impl FnMut(&Seed, &'a [Occurrence])) {
-        let (buckets, occurrences) = (&self.buckets[..], &self.occurrences[..]);
-        let start = |bucket: u64| (bucket & ((1 << START_BITS) - 1)) as usize;
         for seeds in seeds.chunks(64) {
-            for seed in seeds {
-                prefetch(buckets, self.shape.bucket(seed.hash));
+            self.prefetch(seeds);
+            self.find_likely(
+                seeds,
+                self.likely(seeds),
+                #[inline(always)]
+                |seed, occurrences| visit(seed, occurrences),
+            );
+        }
+    }
+
+    /// The first pass.
+    #[inline(always)]
+    pub fn prefetch(&self, seeds: &[Seed]) {
+        for seed in seeds {
+            prefetch(&self.buckets, self.shape.bucket(seed.hash));
+            prefetch(&self.buckets, self.shape.bucket(seed.hash) + 1);
+        }
+    }
+
+    /// The second pass: a bit for each of up to 64 seeds that passes its bucket's filter.
+    #[inline(always)]
+    pub fn likely(&self, seeds: &[Seed]) -> u64 {
+        let (buckets, occurrences, mut likely) = (&self.buckets[..], &self.occurrences[..], 0);
+        for (i, seed) in seeds.iter().enumerate() {
+            let bucket = buckets[self.shape.bucket(seed.hash)];
+            let passes = filter_bits(self.shape.tag(seed.hash)) & !bucket == 0;
+            likely |= (passes as u64) << i;
+            prefetch(occurrences, passes as usize * start(bucket));
+            prefetch(occurrences, passes as usize * start(bucket) + PROBE - 1);
+        }
+        likely
+    }
+
+    /// The third pass.
+    #[inline(always)]
+    pub fn find_likely<'a>(
+        &'a self,
+        seeds: &[Seed],
+        likely: u64,
+        mut visit: impl FnMut(&Seed, &'a [Occurrence]),
+    ) {
+        let (buckets, occurrences) = (&self.buckets[..], &self.occurrences[..]);
+        for i in ones(likely) {
+            let (bucket, tag) = (self.shape.bucket(seeds[i].hash), self.shape.tag(seeds[i].hash));
+            let (first, end) = (start(buckets[bucket]), start(buckets[bucket + 1]));
+            let (mut below, mut through) = (0, 0);
+            for (rank, occurrence) in occurrences[first..first + PROBE].iter().enumerate() {
+                below += ((rank < end - first) & (occurrence.tag() < tag)) as usize;
+                through += ((rank < end - first) & (occurrence.tag() <= tag)) as usize;
             }
-            let mut likely = 0;
-            for (i, seed) in seeds.iter().enumerate() {
-                let bucket = buckets[self.shape.bucket(seed.hash)];
-                let passes = filter_bits(self.shape.tag(seed.hash)) & !bucket == 0;
-                likely |= (passes as u64) << i;
-                prefetch(occurrences, passes as usize * start(bucket));
-                prefetch(occurrences, passes as usize * start(bucket) + PROBE - 1);
+            // A frequent seed mostly has the end of its bucket to itself.
+            let last = occurrences[end - 1].tag();
+            through = select_unpredictable(last == tag, end - first, through);
+            if (end - first > PROBE) & ((below == PROBE) | (through == PROBE) & (last != tag)) {
+                let bucket = &occurrences[first..end];
+                (below, through) =
+                    (bucket.partition_point(|o| o.tag() < tag), bucket.partition_point(|o| o.tag() <= tag));
             }
-            for i in crate::seq::ones(likely) {
-                let (bucket, tag) = (self.shape.bucket(seeds[i].hash), self.shape.tag(seeds[i].hash));
-                let (first, end) = (start(buckets[bucket]), start(buckets[bucket + 1]));
-                let (below, through) = if end - first <= PROBE {
-                    let (mut below, mut through) = (0, 0);
-                    for (rank, occurrence) in occurrences[first..first + PROBE].iter().enumerate() {
-                        below += ((rank < end - first) & (occurrence.tag() < tag)) as usize;
-                        through += ((rank < end - first) & (occurrence.tag() <= tag)) as usize;
-                    }
-                    (below, through)
-                } else {
-                    let bucket = &occurrences[first..end];
-                    (bucket.partition_point(|o| o.tag() < tag), bucket.partition_point(|o| o.tag() <= tag))
-                };
-                if below < through {
-                    visit(&seeds[i], &occurrences[first + below..first + through]);
-                }
+            if below < through {
+                visit(&seeds[i], &occurrences[first + below..first + through]);
             }
         }
     }
@@ -229,16 +265,16 @@ fn sort_into_buckets(shape: Shape, occurrences: &mut [Occurrence], sizes: &[usiz
     let partitions = split(occurrences, sizes.iter().copied()).into_par_iter().zip(starts);
     partitions.zip(buckets.par_chunks_mut(1 << local_bits)).try_for_each_init(
         Vec::new,
-        |spare, ((occurrences, mut start), buckets)| {
+        |spare, ((occurrences, mut next), buckets)| {
             sort_by_tag(occurrences, spare);
             for occurrence in &*occurrences {
                 let bucket = &mut buckets[(occurrence.0 >> (64 - local_bits)) as usize];
                 *bucket = (*bucket | filter_bits(occurrence.tag())) + 1;
             }
             for bucket in buckets {
-                let count = *bucket & ((1 << START_BITS) - 1);
-                *bucket = *bucket - count + start as u64;
-                start += count as usize;
+                let count = start(*bucket);
+                *bucket = *bucket - count as u64 + next as u64;
+                next += count;
             }
             checkpoint()
         },

@@ -11,7 +11,7 @@
 //! clear for N, for other ambiguity codes and beyond the ends: all of those match nothing.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{mask8x32, prelude::*, u8x32, u8x64};
+use fearless_simd::{mask8x32, prelude::*, u8x16, u8x32};
 
 use crate::simd::{prefetch, vectorized};
 
@@ -115,6 +115,7 @@ impl Planes<'_> {
     pub fn prefetch(self, position: usize) {
         prefetch(self.0, position / 64);
         prefetch(self.0, position / 64 + 2);
+        prefetch(self.0, position / 64 + 4);
     }
 }
 
@@ -138,10 +139,22 @@ pub fn pack_into(bases: &[u8], blocks: &mut Vec<Block>) {
 
 #[inline(always)]
 fn pack_block<S: Simd>(simd: S, bases: &[u8; 64]) -> Block {
-    let letters = u8x64::from_slice(simd, bases);
-    let (a, c) = (letters.simd_eq(b'A').to_bitmask(), letters.simd_eq(b'C').to_bitmask());
-    let (g, t) = (letters.simd_eq(b'G').to_bitmask(), letters.simd_eq(b'T').to_bitmask());
-    Block { pyrimidine: c | t, keto: g | t, known: a | c | g | t }
+    // The low four bits tell A, C, G and T apart, and look up each one's letter and planes.
+    let table = |entries: &[u8; 16]| u8x32::block_splat(u8x16::from_slice(simd, entries));
+    let (letter_of, pyrimidine_of, keto_of) =
+        (table(b"_A_CT__G________"), table(b"___CT___________"), table(b"____T__G________"));
+    let mut block = Block::default();
+    for half in 0..2 {
+        let letters = u8x32::from_slice(simd, &bases[32 * half..][..32]);
+        block.known |=
+            letter_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask() << (32 * half);
+        block.pyrimidine |=
+            pyrimidine_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask()
+                << (32 * half);
+        block.keto |=
+            keto_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask() << (32 * half);
+    }
+    block
 }
 
 /// One packed sequence, made to be refilled without allocating.
@@ -162,26 +175,26 @@ impl Packed {
     }
 
     pub fn pack(&mut self, bases: &[u8]) {
-        self.refill(bases.len(), |blocks| pack_into(bases, blocks));
+        self.len = bases.len();
+        self.blocks.clear();
+        self.blocks.push(Block::default());
+        pack_into(bases, &mut self.blocks);
+        self.blocks.extend([Block::default(); 2]);
     }
 
     /// Becomes `len` bases, where `window(i)` gives the 64 from position `i` on.
     #[inline(always)]
     pub fn fill(&mut self, len: usize, window: impl Fn(usize) -> Block) {
-        self.refill(len, |blocks| {
-            for start in (0..len.div_ceil(64)).map(|block| 64 * block) {
-                blocks.push(window(start).masked(low_bits(len - start)));
-            }
-        });
-    }
-
-    #[inline(always)]
-    fn refill(&mut self, len: usize, append: impl FnOnce(&mut Vec<Block>)) {
+        let count = len.div_ceil(64);
+        // The padding is in place already if the length is much the same, as it mostly is.
+        if self.blocks.len() != count + 3 {
+            self.blocks.clear();
+            self.blocks.resize(count + 3, Block::default());
+        }
         self.len = len;
-        self.blocks.clear();
-        self.blocks.push(Block::default());
-        append(&mut self.blocks);
-        self.blocks.extend([Block::default(); 2]);
+        for (number, block) in self.blocks[1..count + 1].iter_mut().enumerate() {
+            *block = window(64 * number).masked(low_bits(len - 64 * number));
+        }
     }
 
     #[inline(always)]

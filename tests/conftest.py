@@ -1,0 +1,46 @@
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rankseq
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "fixtures" / "cases"
+RANKSEQ = [sys.executable, "-m", "rankseq"]
+
+
+@pytest.fixture
+def rng():
+    return random.Random(2027)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("RANKSEQ_SHARED", ROOT.parent / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip("the real data is absent; set RANKSEQ_SHARED to its folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def human():
+    return str(rankseq.io.read_records(ROOT / "python/rankseq/data/human.fa.gz")[0].seq)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the command in a scratch folder, and checks its exit status and that it left no traceback."""
+
+    def run(*arguments, status=0, **options):
+        command = [*RANKSEQ, *map(str, arguments)]
+        options = {"stdout": subprocess.PIPE, "text": True, "timeout": 120} | options
+        done = subprocess.run(command, cwd=tmp_path, stderr=subprocess.PIPE, **options)
+        assert "Traceback" not in str(done.stderr)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run

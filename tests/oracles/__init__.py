@@ -1,0 +1,1 @@
+"""Naive definitions, which the fast code must equal."""
