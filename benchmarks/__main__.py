@@ -13,6 +13,9 @@ NAMES = [
     "long_reads",
     "variants",
     "human_filter",
+    "score",
+    "trees",
+    "joining",
 ]
 
 chosen = sys.argv[1:] or NAMES

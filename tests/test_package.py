@@ -11,7 +11,7 @@ from synthetic import read_sam
 from rankseq.cli import COMMANDS
 
 RUST_LAYERS = "error < seq simd parallel < io store pmer tree < lrd index < align < score < phylo"
-PYTHON_LAYERS = "errors _core threads < io store draw < distance align < score < phylo < cli"
+PYTHON_LAYERS = "errors _core settings < io store draw < distance align < score < phylo < cli"
 
 
 def test_the_demo_aligns_its_reads_where_they_came_from(cli, tmp_path):

@@ -16,7 +16,7 @@ from rankseq.io.output import Destination, open_output, suffix_of
 from rankseq.io.reads import estimate_bases, open_reads
 from rankseq.io.sequences import Letters, Sequences, as_bytes, is_one_sequence, is_path, name_of
 from rankseq.store import Index, as_index
-from rankseq.threads import thread_count
+from rankseq.settings import thread_count
 
 Mode: TypeAlias = Literal["fast", "sensitive", "exact"]
 Format: TypeAlias = Literal["sam", "bam", "paf"]

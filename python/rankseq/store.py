@@ -1,17 +1,44 @@
-"""The p-mer index of a reference."""
+"""Genomes in memory, and their p-mer index."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from rankseq import _core
 from rankseq.errors import warn_of
 from rankseq.io.genomes import Genomes, open_genomes
 from rankseq.io.output import Destination, open_output
-from rankseq.threads import thread_count
+from rankseq.io.sequences import Path
+from rankseq.settings import thread_count
 
 
-class Index:
+class GenomeSet:
+    """Packed genomes, and the files that they were read from, which no output may replace."""
+
+    def __init__(self, packed: _core.Reference, paths: Iterable[Path]) -> None:
+        self._packed = packed
+        self.files = [path if path == "-" else os.path.abspath(path) for path in paths]
+
+    @property
+    def contigs(self) -> dict[str, int]:
+        """The length of each contig, by name."""
+        return dict(self._packed.contigs())
+
+    @property
+    def genomes(self) -> dict[str, int]:
+        """The length of each genome, by name."""
+        return dict(self._packed.genomes())
+
+    def describe(self) -> str:
+        lengths = self.contigs.values()
+        return f"{len(self.genomes):,} genome(s), {len(lengths):,} contig(s), {sum(lengths):,} bases"
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.describe()}>"
+
+
+class Index(GenomeSet):
     """A reference with the hash table of its seeds, built in memory or mapped from a saved file.
 
     `reference` is the path of a FASTA, GenBank or EMBL file, of a saved index or of a folder; a list of paths
@@ -24,23 +51,12 @@ class Index:
 
     def __init__(self, reference: Genomes, *, threads: int | None = None) -> None:
         opened, paths = open_genomes(reference)
-        #: The files that it was read from, which no output may replace.
-        self.files = [path if path == "-" else os.path.abspath(path) for path in paths]
         if isinstance(opened, _core.Source):
             self._core = _core.Index.open(paths[0], thread_count(threads))
         else:
             self._core, notes = _core.Index.build(opened, thread_count(threads))
             warn_of(notes)
-
-    @property
-    def contigs(self) -> dict[str, int]:
-        """The length of each contig, by name."""
-        return dict(self._core.contigs())
-
-    @property
-    def genomes(self) -> dict[str, int]:
-        """The length of each genome, by name."""
-        return dict(self._core.genomes())
+        super().__init__(self._core.reference(), paths)
 
     @property
     def seed_length(self) -> int:
@@ -50,13 +66,20 @@ class Index:
         with open_output(destination, self.files) as file:
             self._core.save(file)
 
-    def describe(self) -> str:
-        lengths = self.contigs.values()
-        return f"{len(self.genomes):,} genome(s), {len(lengths):,} contig(s), {sum(lengths):,} bases"
-
-    def __repr__(self) -> str:
-        return f"<rankseq.Index of {self.describe()}>"
-
 
 def as_index(reference: Index | Genomes, threads: int | None) -> Index:
     return reference if isinstance(reference, Index) else Index(reference, threads=threads)
+
+
+def as_genome_set(
+    genomes: GenomeSet | Genomes, threads: int | None, source: _core.Source | None = None
+) -> GenomeSet:
+    """Reads genomes without indexing them. `source` is the file at the path `genomes`, if it is open already."""
+    if isinstance(genomes, GenomeSet):
+        return genomes
+    opened, paths = open_genomes(genomes, source)
+    if isinstance(opened, _core.Source):
+        return Index(paths[0], threads=threads)
+    packed, notes = _core.Reference.read(opened)
+    warn_of(notes)
+    return GenomeSet(packed, paths)

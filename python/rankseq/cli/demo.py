@@ -21,7 +21,7 @@ READS, READ_LENGTH, ERROR_RATE = 20_000, 150, 0.01
 @click.option(
     "-o", "--output", default="rankseq-demo", show_default=True, metavar="DIR", help="Where to write."
 )
-@click.option("--seed", default=0, show_default=True, help="For the simulated reads.")
+@options.seed
 @options.threads
 def command(output: str, seed: int, threads: int | None) -> None:
     """Run the main jobs on two real mitogenomes."""

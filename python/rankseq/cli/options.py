@@ -1,10 +1,11 @@
 """Options that mean the same in every command."""
 
 import os
+from collections.abc import Callable
 
 import click
 
-from rankseq.threads import MOST_THREADS
+from rankseq.settings import MOST_THREADS
 
 threads = click.option(
     "-t",
@@ -21,6 +22,16 @@ interleaved = click.option(
     default=None,
     help="Whether READS alone holds pairs.  [default: if its names come in twos]",
 )
+seed = click.option("--seed", default=0, show_default=True, help="For whatever is drawn at random.")
+taxonomy = click.option(
+    "--taxonomy", metavar="FILE", help="A table of id, family, genus and so on, to name taxa by."
+)
+
+
+def p_and_m(command: Callable[..., None]) -> Callable[..., None]:
+    p = click.option("-p", type=int, help="The p-mer length.  [default: chosen from GENOMES, and reported]")
+    m = click.option("-m", type=int, help="How far a twin may lie.  [default: likewise]")
+    return p(m(command))
 
 
 def one_or_many(paths: tuple[str, ...]) -> str | list[str]:

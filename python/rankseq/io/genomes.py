@@ -19,12 +19,14 @@ _FASTA = re.compile(r"\.(fa|fas|fasta|fna|fsa|ffn|fq|fastq|seq)" + _COMPRESSION,
 _FLAT_FILE = re.compile(r"\.(gb|gbk|gbff|genbank|embl)" + _COMPRESSION, re.IGNORECASE)
 
 
-def open_genomes(genomes: Genomes) -> tuple[_core.Source | _core.GenomeInput, list[Path]]:
+def open_genomes(
+    genomes: Genomes, source: _core.Source | None = None
+) -> tuple[_core.Source | _core.GenomeInput, list[Path]]:
     """What the core builds a reference from, or a source that is a stored file; and the files that are read."""
     if is_path(genomes):
         paths = _genomes_in(genomes) if os.path.isdir(genomes) else [genomes]
         if paths == [genomes]:
-            source = _core.Source(genomes)
+            source = source or _core.Source(genomes)
             return source if source.format == "stored" else open_sequences(source, "the reference"), paths
     elif isinstance(genomes, Mapping) or is_one_sequence(genomes):
         return open_sequences(genomes, "the reference"), []

@@ -22,7 +22,21 @@ def suffix_of(destination: Destination) -> str:
     return os.path.splitext(name)[1][1:]
 
 
-def refuse_to_overwrite(destination: Destination, inputs: Iterable[object]) -> None:
+def check_drawing(path: Path) -> str:
+    """The format of a drawing."""
+    if suffix_of(path) not in ("svg", "pdf", "png"):
+        raise ValueError(f"a drawing is .svg, .pdf or .png, which {os.fspath(path)} is not")
+    return suffix_of(path)
+
+
+def check_writable(destination: Destination, inputs: Iterable[object]) -> None:
+    """Fails now, rather than after the work, if `destination` is one of the inputs or has no folder to go in."""
+    _refuse_to_overwrite(destination, inputs)
+    if is_path(destination) and destination != "-" and not os.path.exists(destination):
+        os.stat(os.path.dirname(destination) or ".")
+
+
+def _refuse_to_overwrite(destination: Destination, inputs: Iterable[object]) -> None:
     """Raises if `destination` is one of `inputs`, under any name. Inputs that are not paths are ignored."""
     if not is_path(destination) or destination == "-" or not os.path.isfile(destination):
         return
@@ -46,7 +60,7 @@ def open_output(destination: Destination, inputs: Iterable[object] = ()) -> Iter
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    refuse_to_overwrite(destination, inputs)
+    _refuse_to_overwrite(destination, inputs)
     if os.path.exists(destination) and (not os.path.isfile(destination) or _is_descriptor(destination)):
         with open(destination, "ab") as file:
             yield file

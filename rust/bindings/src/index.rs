@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use rankseq_core::index::{self, Reference};
+use rankseq_core::index;
 use rankseq_core::io;
 use rankseq_core::pmer::Seeding;
 use rankseq_core::seq::Alphabet;
@@ -23,7 +23,7 @@ pub enum GenomeFile<'py> {
     Path(PathBuf),
 }
 
-type Loaded = rankseq_core::Result<(Reference, Vec<String>)>;
+type Loaded = rankseq_core::Result<(index::Reference, Vec<String>)>;
 
 impl Genomes<'_> {
     /// The work of reading them, which gives the reference and the readers' notes.
@@ -41,7 +41,7 @@ impl Genomes<'_> {
         Ok(match self {
             Self::Records(mut reader) => {
                 let mut reader = reader.take()?;
-                Box::new(move || Ok((Reference::from_records(&mut reader)?, reader.notes())))
+                Box::new(move || Ok((index::Reference::from_records(&mut reader)?, reader.notes())))
             }
             Self::Files(files) => {
                 let files: Vec<_> = files
@@ -51,7 +51,7 @@ impl Genomes<'_> {
                 Box::new(move || {
                     let mut notes = Vec::new();
                     let genomes = files.into_iter().map(|(name, open)| Ok((name, open()?)));
-                    Ok((Reference::from_genomes(genomes, &mut notes)?, notes))
+                    Ok((index::Reference::from_genomes(genomes, &mut notes)?, notes))
                 })
             }
         })
@@ -82,15 +82,32 @@ impl Index {
         run(py, 1, move || index.save(PyWriter(file)))
     }
 
-    fn contigs(&self) -> Vec<(&str, usize)> {
-        self.0.reference.contigs.iter().map(|contig| (&contig.name[..], contig.len)).collect()
-    }
-
-    fn genomes(&self) -> Vec<(&str, u64)> {
-        self.0.reference.genomes.iter().map(|genome| (&genome.name[..], genome.len)).collect()
+    fn reference(&self) -> Reference {
+        Reference(Arc::new(self.0.reference.clone()))
     }
 
     fn seed_length(&self) -> usize {
         self.0.words.seeding.span()
+    }
+}
+
+/// Packed genomes, without a table of seeds.
+#[pyclass(frozen, module = "rankseq._core")]
+pub struct Reference(pub Arc<index::Reference>);
+
+#[pymethods]
+impl Reference {
+    #[staticmethod]
+    fn read(py: Python, genomes: Genomes) -> PyResult<(Self, Vec<String>)> {
+        let (reference, notes) = run(py, 1, genomes.into_loader()?)?;
+        Ok((Self(Arc::new(reference)), notes))
+    }
+
+    fn contigs(&self) -> Vec<(&str, usize)> {
+        self.0.contigs.iter().map(|contig| (&contig.name[..], contig.len)).collect()
+    }
+
+    fn genomes(&self) -> Vec<(&str, u64)> {
+        self.0.genomes.iter().map(|genome| (&genome.name[..], genome.len)).collect()
     }
 }

@@ -31,6 +31,7 @@ impl Source {
         let source = run(py, 1, move || io::Source::open(&path))?;
         let format = match source.format() {
             Format::Sequences => "sequences",
+            Format::Text => "text",
             Format::GenBank => "genbank",
             Format::Embl => "embl",
             Format::Stored => "stored",

@@ -5,6 +5,9 @@ mod call;
 mod index;
 mod io;
 mod lrd;
+mod phylo;
+mod score;
+mod tree;
 
 use pyo3::prelude::*;
 
@@ -18,11 +21,17 @@ mod _core {
     #[pymodule_export]
     use super::{
         align::Aligner,
-        index::Index,
+        index::{Index, Reference},
         io::{Reader, Source},
         lrd::lrd_halves,
+        phylo::{Matrix, choose_parameters, distances, tree_from_distances, tree_from_genomes},
+        score::score_genomes,
         simd_level,
+        tree::Tree,
     };
+
+    #[pymodule_export]
+    const DISTANCE_CAP: f64 = rankseq_core::phylo::CAP;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

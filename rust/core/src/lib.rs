@@ -9,10 +9,13 @@ pub mod index;
 pub mod io;
 pub mod lrd;
 pub mod parallel;
+pub mod phylo;
 pub mod pmer;
+pub mod score;
 pub mod seq;
 pub mod simd;
 pub mod store;
+pub mod tree;
 
 #[cfg(test)]
 mod simulate;

@@ -36,7 +36,7 @@ pub struct Aligner {
     pub options: Options,
     /// For each contig.
     pub circular: Vec<bool>,
-    rows: Option<Rows>,
+    pub(crate) rows: Option<Rows>,
 }
 
 impl Aligner {

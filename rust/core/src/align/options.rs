@@ -91,7 +91,7 @@ impl Scoring {
         gap_extend: 3,
         clip: 20,
         gapless_floor: 50,
-        chance: 3e-4,
+        chance: 1e-3,
         sure: i32::MAX,
     };
 

@@ -57,7 +57,7 @@ fn frequencies(len: usize, window: impl Fn(usize) -> Block) -> [f32; 4] {
 fn with_gaps(lambda: f32, scoring: &Scoring) -> f32 {
     let weight = |cost: i32| (-lambda * cost as f32).exp();
     let all_gaps = 2.0 * weight(scoring.gap(1)) / (1.0 - weight(scoring.gap_extend));
-    (lambda * (1.0 - all_gaps)).max(0.0)
+    (lambda * (1.0 - all_gaps * (0.3 + 0.8 * all_gaps))).max(0.0)
 }
 
 /// The positive root of `sum of P(pair) * exp(lambda * score(pair)) = 1`, or 0 if chance pairs score well.

@@ -6,7 +6,7 @@ use super::{Query, Scoring};
 use crate::index::{Index, Occurrence, Seeded};
 use crate::pmer::{Seed, Seeding, SpacedSeeds};
 use crate::seq::{Block, Packed, low_bits};
-use crate::simd::{prefetch, vectorized};
+use crate::simd::vectorized;
 
 /// A place for a read: where its first base lies, if it has no gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -194,7 +194,7 @@ impl<'a> Seeder<'a> {
             let followed = self.keep_rarest(budget);
             vectorized!(_ => for (number, (seed, occurrences)) in self.found[..followed].iter().enumerate() {
                 if let Some((_, later)) = self.found[..followed].get(number + 3).filter(|_| exceeds_cache) {
-                    later.iter().for_each(|occurrence| prefetch(planes.0, occurrence.position() / 64));
+                    later.iter().for_each(|occurrence| planes.prefetch_window(occurrence.position() - (64 - span) / 2));
                 }
                 let offset = seed.position - Packed::START;
                 let context = Context::around(read, offset, span);

@@ -5,9 +5,10 @@ use std::io::Write;
 use super::output::{Encoder, Mapped, Output};
 use super::{Aligner, Fragments, InsertSizes, Mode, Query, Summary, insert_sizes};
 use crate::Result;
+use crate::index::{Index, Seeded};
 use crate::io::Batch;
 use crate::parallel::{advance, in_order};
-use crate::pmer::Seeding;
+use crate::pmer::{Seeding, SpacedSeeds};
 
 /// Insert sizes are learned from this many sure pairs, if they turn up within so many bytes of reads.
 const PAIRS_TO_LEARN_FROM: usize = 1000;
@@ -98,9 +99,9 @@ fn learn_inserts(aligner: &Aligner, fragments: &mut Fragments) -> Result<InsertS
     Ok(InsertSizes::learn(sizes))
 }
 
-/// Indexes only the spaced seeds that the sample has, which takes little time and hardly any memory.
-fn share_that_sensitive_maps(aligner: &Aligner, sample: &Batch) -> Result<f64> {
-    let (seeding, mut query) = (aligner.index.spaced_seeding(), Query::default());
+/// Indexes only the spaced seeds that some reads have, which takes little time and hardly any memory.
+pub fn spaced_for_sample(index: &Index, sample: &Batch) -> Result<Seeded<SpacedSeeds>> {
+    let (seeding, mut query) = (index.spaced_seeding(), Query::default());
     let mut filter = vec![0u64; 1 << 15];
     let slot = |hash: u64| ((hash >> 49) as usize, 1 << (hash >> 43 & 63));
     for read in sample.iter() {
@@ -111,7 +112,11 @@ fn share_that_sensitive_maps(aligner: &Aligner, sample: &Batch) -> Result<f64> {
             });
         }
     }
-    let spaced = aligner.index.spaced_where(|hash| filter[slot(hash).0] & slot(hash).1 != 0)?;
+    index.spaced_where(|hash| filter[slot(hash).0] & slot(hash).1 != 0)
+}
+
+fn share_that_sensitive_maps(aligner: &Aligner, sample: &Batch) -> Result<f64> {
+    let spaced = spaced_for_sample(&aligner.index, sample)?;
     let (mut mapper, mut found) = (aligner.mapper_with(Some(&spaced)), Vec::new());
     let mapped = sample.iter().filter(|read| {
         mapper.map(read.letters, &mut found);

@@ -31,7 +31,13 @@ pub struct Seeded<S> {
 impl Index {
     pub fn build(reference: Reference) -> Result<Self> {
         let seeding = WordSeeds::for_reference(reference.longest_genome());
-        let table = SeedTable::build(reference.planes(), &seeding, reference.bases() / 4, |_| true)?;
+        let table = SeedTable::build(
+            reference.planes(),
+            reference.positions(),
+            &seeding,
+            reference.bases() / 4,
+            |_| true,
+        )?;
         Ok(Self { reference, words: Seeded { seeding, table }, spaced: OnceLock::new() })
     }
 
@@ -44,10 +50,10 @@ impl Index {
         Ok(self.spaced.get_or_init(|| built))
     }
 
-    /// Spaced seeds that hit about four places by chance. Past 2^30 bases only some positions are kept.
+    /// Spaced seeds that hit about eight places by chance. Past 2^30 bases only some positions are kept.
     pub fn spaced_seeding(&self) -> SpacedSeeds {
         let positions = self.reference.bases() / self.spaced_step();
-        SpacedSeeds::with_weight(((positions as f64).log2().round() as u32).max(13) - 2)
+        SpacedSeeds::with_weight(((positions as f64).log2().round() as u32).max(15) - 3)
     }
 
     fn spaced_step(&self) -> u64 {
@@ -58,7 +64,13 @@ impl Index {
     pub fn spaced_where(&self, wanted: impl Fn(u64) -> bool + Sync) -> Result<Seeded<SpacedSeeds>> {
         let (seeding, step) = (self.spaced_seeding(), self.spaced_step());
         let keep = |seed: &crate::pmer::Seed| seed.position as u64 & (step - 1) == 0 && wanted(seed.hash);
-        let table = SeedTable::build(self.reference.planes(), &seeding, self.reference.bases() / step, keep)?;
+        let table = SeedTable::build(
+            self.reference.planes(),
+            self.reference.positions(),
+            &seeding,
+            self.reference.bases() / step,
+            keep,
+        )?;
         Ok(Seeded { seeding, table })
     }
 

@@ -95,6 +95,7 @@ impl Site<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct Reference {
     pub contigs: Vec<Contig>,
     pub genomes: Vec<Genome>,
@@ -207,6 +208,21 @@ impl Reference {
     /// The known bases of all contigs.
     pub fn bases(&self) -> u64 {
         self.composition.iter().sum()
+    }
+
+    pub fn genome_names(&self) -> Vec<String> {
+        self.genomes.iter().map(|genome| genome.name.clone()).collect()
+    }
+
+    /// Where all contigs are in the planes.
+    pub fn positions(&self) -> Range<usize> {
+        0..64 * (self.blocks.len() - 2)
+    }
+
+    /// Where a genome's contigs are in the planes.
+    pub fn positions_of(&self, genome: usize) -> Range<usize> {
+        let Range { start, end } = self.genomes[genome].contigs;
+        self.contigs[start].offset..self.contigs[end - 1].offset + self.contigs[end - 1].len
     }
 
     pub fn longest_genome(&self) -> u64 {

@@ -93,6 +93,7 @@ impl SeedTable {
     /// the table's own: seeds are counted first, then written straight into their partitions.
     pub fn build(
         planes: Planes,
+        positions: Range<usize>,
         seeding: &impl Seeding,
         expected: u64,
         keep: impl Fn(&Seed) -> bool + Sync,
@@ -100,10 +101,9 @@ impl SeedTable {
         // A partition should sort within the L2 cache, as long as writing to all at once stays cheap.
         let partition_bits = expected.max(1).ilog2().clamp(15, 25) - 14;
         let mut shape = Shape { partition_bits, bucket_bits: 0 };
-        let end = 64 * (planes.0.len() - 2);
-        let stride = end.div_ceil(4 * rayon::current_num_threads()).max(1 << 16);
+        let stride = positions.len().div_ceil(4 * rayon::current_num_threads()).max(1 << 16);
         let stretches: Vec<Range<usize>> =
-            (0..end).step_by(stride).map(|at| at..end.min(at + stride)).collect();
+            positions.clone().step_by(stride).map(|at| at..positions.end.min(at + stride)).collect();
 
         let count = |stretch: &Range<usize>| {
             let mut counts = vec![0; 1 << partition_bits];
@@ -320,9 +320,10 @@ mod tests {
         for len in [1, 40, 300_000] {
             let reference = reference(&[random_dna(&mut rng, len), random_dna(&mut rng, 23).repeat(50)]);
             let (planes, seeding) = (reference.planes(), WordSeeds::new(12).unwrap());
-            let table = SeedTable::build(planes, &seeding, len as u64, |_| true).unwrap();
+            let table =
+                SeedTable::build(planes, reference.positions(), &seeding, len as u64, |_| true).unwrap();
             let (mut seeds, mut places) = (Vec::new(), BTreeMap::<u64, Vec<_>>::new());
-            seeding.scan(planes, 0..64 * (planes.0.len() - 2), |seed| seeds.push(seed));
+            seeding.scan(planes, reference.positions(), |seed| seeds.push(seed));
             seeds
                 .iter()
                 .for_each(|seed| places.entry(seed.hash).or_default().push((seed.position, seed.flipped)));

@@ -7,6 +7,7 @@ mod reader;
 mod source;
 
 pub use batch::{Batch, Record};
+pub use lines::Lines;
 pub use reader::{Given, Reader};
 pub use source::{Format, Source};
 

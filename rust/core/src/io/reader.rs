@@ -35,7 +35,9 @@ impl Reader {
     pub fn new(source: Source, alphabet: Alphabet) -> Result<Self> {
         let name = source.name().to_owned();
         match source.format() {
-            Format::Sequences => Ok(Self::from_origin(name, Origin::File(Parser::new(source, alphabet)))),
+            Format::Sequences | Format::Text => {
+                Ok(Self::from_origin(name, Origin::File(Parser::new(source, alphabet))))
+            }
             Format::Stored => Err(Error::in_file(&name, "this is a stored rankseq file, not FASTA or FASTQ")),
             other => Err(Error::in_file(&name, format!("this is {other:?}, not FASTA or FASTQ"))),
         }

@@ -9,8 +9,10 @@ use crate::{Error, Result, store};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// FASTA, FASTQ, or anything else that the reader of those will have to refuse.
+    /// FASTA or FASTQ.
     Sequences,
+    /// Any other text.
+    Text,
     GenBank,
     Embl,
     /// One of our own stored files.
@@ -53,7 +55,8 @@ impl Source {
             text if text.contains(&0) => {
                 return Err(Error::in_file(&name, "this is binary data or UTF-16, not text in UTF-8"));
             }
-            _ => Format::Sequences,
+            [b'>' | b'@' | b';', ..] => Format::Sequences,
+            _ => Format::Text,
         };
         Ok(Self { name, format, compressed, stream: Box::new(Cursor::new(head).chain(stream)) })
     }

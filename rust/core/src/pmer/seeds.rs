@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::seq::{Block, Planes, low_bits, ones};
+use crate::seq::{Block, Planes, low_bits, ones, run_starts};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Seed {
@@ -24,18 +24,6 @@ pub trait Seeding: Sync {
 #[inline(always)]
 fn mix(key: u64) -> u64 {
     key.wrapping_mul(0x9E37_79B9_7F4A_7C15)
-}
-
-/// The positions at which `span` set bits in a row begin.
-#[inline(always)]
-fn run_starts(mut mask: u64, span: usize) -> u64 {
-    let mut covered = 1;
-    while covered < span {
-        let step = covered.min(span - covered);
-        mask &= mask >> step;
-        covered += step;
-    }
-    mask
 }
 
 /// Calls `visit(start, bases, positions)` for windows that overlap so that each span lies whole in one.
@@ -135,8 +123,9 @@ pub struct SpacedSeeds {
 
 impl SpacedSeeds {
     /// `1` needs the same base, `T` the same ring, `0` nothing. Transitions keep the ring, so a seed on that
-    /// plane survives the commonest substitution.
-    const PATTERN: &[u8] = b"1T1T0TT1TT1T01T1T0TT1T1T01TT1";
+    /// plane survives the commonest substitution. The pattern was hill-climbed on simulated reads, with and
+    /// without a bias to transitions, so that each of its prefixes does well.
+    const PATTERN: &[u8] = b"111TT010110T1101100T111101TT1";
 
     /// The start of the pattern that carries `bits` bits of information.
     pub fn with_weight(bits: u32) -> Self {
@@ -220,9 +209,17 @@ mod tests {
     #[test]
     fn spaced_seeds_tolerate_transitions_and_skip_microsatellites() {
         let hash =
-            |bases: &[u8]| seeds_of(&SpacedSeeds::with_weight(12), bases).first().map(|seed| seed.hash);
-        assert_eq!(hash(b"ACGTTGCATG").unwrap(), hash(b"ATGCAATACA").unwrap());
-        assert_ne!(hash(b"ACGTTGCATG"), hash(b"AAGTTGCATG"));
-        assert_eq!(hash(b"CACACACACACACACACA"), None);
+            |bases: &[u8]| seeds_of(&SpacedSeeds::with_weight(19), bases).first().map(|seed| seed.hash);
+        let bases = b"ACGTTGCATGGATCCTAGTACA";
+        for (position, symbol) in SpacedSeeds::PATTERN[..SpacedSeeds::with_weight(19).span].iter().enumerate()
+        {
+            let survives = |change: usize| {
+                let mut changed = *bases;
+                changed[position] = b"ACGT"[crate::simulate::codes(bases)[position] as usize ^ change];
+                hash(&changed) == hash(bases)
+            };
+            assert_eq!([survives(2), survives(1)], [*symbol != b'1', *symbol == b'0']);
+        }
+        assert_eq!(hash(&b"CA".repeat(20)), None);
     }
 }

@@ -45,6 +45,18 @@ pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The positions at which `span` set bits in a row begin.
+#[inline(always)]
+pub fn run_starts(mut mask: u64, span: usize) -> u64 {
+    let mut covered = 1;
+    while covered < span {
+        let step = covered.min(span - covered);
+        mask &= mask >> step;
+        covered += step;
+    }
+    mask
+}
+
 impl Block {
     #[inline(always)]
     fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
@@ -111,6 +123,14 @@ impl Planes<'_> {
         pair[0].zip(pair[1], |low, high| (low >> shift) | (high << 1 << (63 - shift)))
     }
 
+    #[inline(always)]
+    pub fn prefetch_window(self, position: usize) {
+        let words: &[u64] = bytemuck::cast_slice(self.0);
+        prefetch(words, 3 * (position / 64));
+        prefetch(words, 3 * (position / 64) + 5);
+    }
+
+    /// As much as a short read covers.
     #[inline(always)]
     pub fn prefetch(self, position: usize) {
         prefetch(self.0, position / 64);
@@ -209,6 +229,11 @@ impl Packed {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    #[inline(always)]
+    pub fn is_all_known(&self) -> bool {
+        self.blocks().iter().map(|block| block.known.count_ones() as usize).sum::<usize>() == self.len
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,4 +1,4 @@
-"""How many threads a job gets."""
+"""The settings that every job shares: its threads and its seed."""
 
 import os
 
@@ -12,3 +12,9 @@ def thread_count(requested: int | None) -> int:
     if not 1 <= requested <= MOST_THREADS:
         raise ValueError(f"threads must be from 1 to {MOST_THREADS}, not {requested}")
     return requested
+
+
+def check_seed(seed: int) -> int:
+    if not 0 <= seed < 2**64:
+        raise ValueError(f"the seed must be from 0 to 2^64 - 1, not {seed}")
+    return seed

@@ -1,0 +1,48 @@
+from typing import Literal
+
+import click
+
+from rankseq.cli import options
+from rankseq.cli.console import progress, tell
+from rankseq.io.output import check_writable
+from rankseq.phylo import distance_matrix
+
+
+@click.command(
+    "dist",
+    epilog=options.example(
+        "rankseq dist genomes/ -o distances.tsv", "rankseq dist references.fa --queries new.fa"
+    ),
+)
+@click.argument("genomes", nargs=-1, required=True)
+@click.option("-q", "--queries", metavar="GENOMES", help="Give a row for each of these, against GENOMES.")
+@options.output
+@click.option(
+    "--format", type=click.Choice(["tsv", "phylip"]), help="[default: by the suffix of -o, else tsv]"
+)
+@click.option("--raw", is_flag=True, help="The integers of the definition, on the genomes as they are.")
+@options.p_and_m
+@options.threads
+def command(
+    genomes: tuple[str, ...],
+    queries: str | None,
+    output: str,
+    format: Literal["tsv", "phylip"] | None,
+    raw: bool,
+    p: int | None,
+    m: int | None,
+    threads: int | None,
+) -> None:
+    """Measure the distances between genomes.
+
+    GENOMES is a FASTA file with a genome in each record, a folder or several files with one in each, or a saved
+    index. Distances are in substitutions per site, whatever a genome's strand, start, contigs or missing parts.
+    """
+    options.check_distinct(inputs=[*genomes, queries], outputs=[output])
+    check_writable(output, [*genomes, queries])
+    with progress("pairs") as update:
+        matrix = distance_matrix(
+            options.one_or_many(genomes), queries, p=p, m=m, raw=raw, threads=threads, progress=update
+        )
+    matrix.write(output, format)
+    tell(matrix.describe())

@@ -1,0 +1,62 @@
+import click
+
+from rankseq.cli import options
+from rankseq.cli.console import progress, tell
+from rankseq.io.output import check_writable
+from rankseq.score import Mode, score_genomes
+
+
+@click.command(
+    "score",
+    epilog=options.example("rankseq score plastomes.fa skim_1.fq.gz skim_2.fq.gz --taxonomy taxa.tsv"),
+)
+@click.argument("genomes")
+@click.argument("reads")
+@click.argument("mates", required=False)
+@options.output
+@click.option(
+    "--mode",
+    type=click.Choice(["auto", "fast", "sensitive", "exact"]),
+    default="auto",
+    show_default=True,
+    help="auto is fast or sensitive, as the first reads need. exact compares every window.",
+)
+@options.taxonomy
+@click.option("--assignments", metavar="FILE", help="Also write each read's best genomes.")
+@options.interleaved
+@options.seed
+@options.threads
+def command(
+    genomes: str,
+    reads: str,
+    mates: str | None,
+    output: str,
+    mode: Mode,
+    taxonomy: str | None,
+    assignments: str | None,
+    interleaved: bool | None,
+    seed: int,
+    threads: int | None,
+) -> None:
+    """Find the genome that reads come from.
+
+    GENOMES is a FASTA file with a genome in each record, a folder with one in each file, or a saved index. The
+    table lists them best first, as TSV, or as a workbook for -o FILE.xlsx.
+    """
+    options.check_distinct(inputs=[genomes, reads, mates, taxonomy], outputs=[output, assignments])
+    check_writable(output, [genomes, reads, mates, taxonomy])
+    with progress("reads") as update:
+        scores = score_genomes(
+            genomes,
+            reads,
+            mates,
+            mode=mode,
+            taxonomy=taxonomy,
+            assignments=assignments,
+            interleaved=interleaved,
+            seed=seed,
+            threads=threads,
+            progress=update,
+        )
+    scores.write(output)
+    tell(scores.describe())

@@ -1,0 +1,87 @@
+import click
+
+from rankseq.cli import options
+from rankseq.cli.console import progress, tell
+from rankseq.io.output import check_drawing, check_writable
+from rankseq.phylo.trees import Method, build_tree
+
+
+@click.command(
+    "tree",
+    epilog=options.example(
+        "rankseq tree plastomes.fa --outgroup Joinvillea -o grasses.nwk --draw grasses.pdf"
+    ),
+)
+@click.argument("genomes", nargs=-1, required=True)
+@options.output
+@click.option(
+    "--method",
+    type=click.Choice(["bme", "nj", "upgma"]),
+    default="bme",
+    show_default=True,
+    help="bme is neighbour joining, refined by balanced minimum evolution.",
+)
+@click.option(
+    "--outgroup", multiple=True, metavar="NAME", help="Root on the edge to this genome. May be repeated."
+)
+@click.option("--midpoint", is_flag=True, help="Root halfway between the farthest genomes.")
+@click.option(
+    "-b",
+    "--bootstrap",
+    type=int,
+    metavar="N",
+    help="Replicates for support values.  [default: 100, up to 200 genomes]",
+)
+@click.option("--draw", metavar="FILE", help="Also draw the tree and a heat map, as .svg, .pdf or .png.")
+@options.p_and_m
+@options.seed
+@options.threads
+def command(
+    genomes: tuple[str, ...],
+    output: str,
+    method: Method,
+    outgroup: tuple[str, ...],
+    midpoint: bool,
+    bootstrap: int | None,
+    draw: str | None,
+    p: int | None,
+    m: int | None,
+    seed: int,
+    threads: int | None,
+) -> None:
+    """Build a tree of genomes, as Newick.
+
+    GENOMES is a FASTA file with a genome in each record, a folder or several files with one in each, a saved
+    index, or a distance matrix as TSV or PHYLIP.
+    """
+    options.check_distinct(inputs=list(genomes), outputs=[output, draw])
+    check_writable(output, genomes)
+    if draw:
+        check_drawing(draw)
+        check_writable(draw, genomes)
+    with progress("pairs") as update:
+        tree = build_tree(
+            options.one_or_many(genomes),
+            method=method,
+            outgroup=outgroup,
+            midpoint=midpoint,
+            bootstrap=bootstrap,
+            p=p,
+            m=m,
+            seed=seed,
+            threads=threads,
+            progress=update,
+        )
+    tree.write(output)
+    if draw:
+        tree.draw(draw)
+    if tree.distances and tree.distances.sets:
+        tell(tree.distances.describe())
+    tell(
+        f"{method} tree"
+        + (
+            f", with support from {tree.replicates} replicates"
+            if tree.replicates
+            else ", without support values"
+        )
+    )

@@ -1,0 +1,149 @@
+"""Trees from genomes or from distances."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from rankseq import _core
+from rankseq.errors import InputError
+from rankseq.io.genomes import Genomes
+from rankseq.io.output import Destination, open_output
+from rankseq.io.sequences import Path, is_path
+from rankseq.io.trees import to_biopython
+from rankseq.phylo.distances import DistanceMatrix, choose_parameters
+from rankseq.store import GenomeSet, as_genome_set
+from rankseq.settings import check_seed, thread_count
+
+if TYPE_CHECKING:
+    import pandas
+    from Bio.Phylo import BaseTree
+    from numpy.typing import NDArray
+
+Method: TypeAlias = Literal["bme", "nj", "upgma"]
+
+# Support values come by default up to this many genomes, where they cost next to nothing.
+_MOST_WITH_DEFAULT_SUPPORT = 200
+# A matrix that is read is kept for the heat map up to this size; a tree alone needs only a triangle.
+_MOST_BYTES_KEPT = 50_000_000
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The result of `build_tree`. Inner labels are support values in percent."""
+
+    _core: _core.Tree = field(repr=False)
+    #: None if they were given as a large array or file.
+    distances: DistanceMatrix | None = None
+    replicates: int = 0
+    files: Sequence[object] = field(default=(), repr=False)
+
+    @property
+    def newick(self) -> str:
+        return self._core.newick()
+
+    def __str__(self) -> str:
+        return self.newick
+
+    def to_biopython(self) -> BaseTree.Tree:
+        return to_biopython(self._core)
+
+    def write(self, destination: Destination) -> None:
+        with open_output(destination, self.files) as file:
+            file.write(self.newick.encode() + b"\n")
+
+    def draw(self, path: Path) -> None:
+        """The tree beside a heat map of the distances, as SVG, PDF or PNG by the suffix."""
+        from rankseq.draw import draw_tree
+
+        matrix = self.distances and (self.distances.rows, self.distances.values)
+        draw_tree(self._core, path, self.files, matrix=matrix)
+
+
+def build_tree(
+    data: GenomeSet | Genomes | DistanceMatrix | pandas.DataFrame | NDArray[Any],
+    names: Iterable[str] | None = None,
+    *,
+    method: Method = "bme",
+    outgroup: str | Iterable[str] = (),
+    midpoint: bool = False,
+    bootstrap: int | None = None,
+    p: int | None = None,
+    m: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Tree:
+    """A tree of genomes, by their calibrated LRD distances, or of a distance matrix.
+
+    `data` is anything that `Index` takes; a `DistanceMatrix`; a DataFrame; a square array with its `names`; or a
+    matrix file. A `str` is a path. `method` is neighbour joining refined by balanced minimum evolution, plain
+    neighbour joining, or UPGMA. `bootstrap` replicates resample blocks of the genomes: by default 100, or none for
+    more than 200 genomes. Without `outgroup` or `midpoint`, only a UPGMA tree is rooted.
+
+    >>> import numpy
+    >>> build_tree(numpy.array([[0, 2, 6], [2, 0, 6], [6, 6, 0]]), "abc", method="upgma").newick
+    '(c:3,(b:1,a:1):2);'
+    """
+    if bootstrap is not None and not 0 <= bootstrap <= 10_000:
+        raise ValueError("the number of bootstrap replicates must be from 0 to 10,000")
+    outgroup = [outgroup] if isinstance(outgroup, str) else list(outgroup)
+    options = {
+        "method": method,
+        "outgroup": outgroup,
+        "midpoint": midpoint,
+        "seed": check_seed(seed),
+        "replicates": 0,
+    }
+    source = _core.Source(data) if is_path(data) and not os.path.isdir(data) else None
+    if (source and source.format == "text") or hasattr(data, "__array__"):
+        if bootstrap:
+            raise ValueError("support values need the genomes, not only their distances")
+        return _from_distances(source or data, names, options, [data])
+    genomes = as_genome_set(data, threads, source)  # type: ignore[arg-type]
+    if unknown := set(outgroup) - set(genomes.genomes):
+        raise InputError(f"there is no genome {min(unknown)!r}", "the outgroup")
+    if bootstrap is None:
+        bootstrap = 100 if len(genomes.genomes) <= _MOST_WITH_DEFAULT_SUPPORT else 0
+    chosen = choose_parameters(genomes, p, m)
+    tree, matrix = _core.tree_from_genomes(
+        genomes._packed, chosen, options | {"replicates": bootstrap}, thread_count(threads), progress
+    )
+    return Tree(tree, DistanceMatrix(matrix, *chosen, sets=(genomes,)), bootstrap, genomes.files)
+
+
+def _from_distances(
+    data: Any, names: Iterable[str] | None, options: dict[str, object], files: list[Any]
+) -> Tree:
+    if isinstance(data, DistanceMatrix):
+        if not data._core.is_symmetric():
+            raise InputError("a tree needs the distances of all against all")
+        return Tree(_core.tree_from_distances(data._core, options, False)[0], data, files=data.files)
+    if isinstance(data, _core.Source):
+        size = os.path.getsize(files[0]) if os.path.isfile(files[0]) else _MOST_BYTES_KEPT
+    else:
+        data, files = _named_array(data, names), []
+        size = data[1].nbytes
+    tree, matrix = _core.tree_from_distances(data, options, size < _MOST_BYTES_KEPT)
+    return Tree(tree, matrix and DistanceMatrix(matrix), files=files)
+
+
+def _named_array(data: Any, names: Iterable[str] | None) -> tuple[list[str], NDArray[Any]]:
+    import numpy
+
+    if hasattr(data, "columns"):
+        if set(map(str, data.index)) != set(map(str, data.columns)):
+            raise InputError("its rows and columns must have the same names", "the matrix")
+        names, data = (
+            data.index if names is None else names,
+            data.rename(columns=str)[list(map(str, data.index))],
+        )
+    values = numpy.asarray(data)
+    values = numpy.ascontiguousarray(
+        values, numpy.float32 if values.dtype == numpy.float32 else numpy.float64
+    )
+    if values.ndim != 2:
+        raise InputError("it must have two dimensions", "the matrix")
+    return [str(name) for name in (range(len(values)) if names is None else names)], values

@@ -1,0 +1,187 @@
+"""Which genome do these reads come from?"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from rankseq import _core
+from rankseq.errors import warn_of
+from rankseq.io.genomes import Genomes
+from rankseq.io.output import Destination
+from rankseq.io.reads import open_reads
+from rankseq.io.sequences import Path, Sequences
+from rankseq.io.tables import open_streamed_table, write_table
+from rankseq.io.taxonomy import RANKS, Taxonomy, read_taxonomy
+from rankseq.store import Index, as_index
+from rankseq.settings import check_seed, thread_count
+
+if TYPE_CHECKING:
+    import pandas
+
+Mode: TypeAlias = Literal["auto", "fast", "sensitive", "exact"]
+
+# Reads always fit some genome best, however far it is, so the lowest ranks also need this identity.
+_LEAST_IDENTITY = {"species": 0.98, "genus": 0.96}
+# A taxon needs this share of the reads that tell it from all other taxa.
+_LEAST_AGREEMENT = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class GenomeScore:
+    genome: str
+    #: "winner", "present" for a further source in a mixture, or "". If nothing beats chance, "no match".
+    call: str
+    #: The sum of each read's least LRD. Lower is better.
+    score: int
+    score_per_base: float
+    #: The reads that are found here; that fit no other genome better; that fit none as well. A pair counts once.
+    reads_found: int
+    reads_best: int
+    reads_only: int
+    #: From gapped alignments of a sample of the reads that were found.
+    identity: float | None
+    #: The share of the genome that those reads cover.
+    breadth: float
+    #: For the sources: their share of the reads that were found.
+    share: float | None
+    #: For the winner: the share of resampled read sets in which it wins.
+    support: float | None
+    #: For the sources, given a taxonomy: the deepest rank that the reads support, and the taxon there.
+    rank: str | None = None
+    taxon: str | None = None
+
+
+@dataclass(frozen=True)
+class GenomeScores:
+    """The result of `score_genomes`."""
+
+    #: Best first.
+    rows: list[GenomeScore]
+    reads: int
+    reads_found: int
+    #: The mode that was used.
+    mode: str
+    index: Index
+
+    @property
+    def winner(self) -> str | None:
+        """None if no genome beats chance."""
+        return self.rows[0].genome if self.rows[0].call == "winner" else None
+
+    @property
+    def mixture(self) -> dict[str, float]:
+        """The share of each source: the winner's is 1 unless the sample is mixed."""
+        return {row.genome: row.share for row in self.rows if row.share is not None}
+
+    def to_frame(self) -> pandas.DataFrame:
+        import pandas
+
+        return pandas.DataFrame(self.rows)
+
+    def write(self, destination: Destination) -> None:
+        """TSV, or CSV or a workbook by the suffix."""
+        columns = [field.name for field in dataclasses.fields(GenomeScore)]
+        write_table(
+            destination,
+            columns,
+            ([getattr(row, name) for name in columns] for row in self.rows),
+            self.index.files,
+        )
+
+    def describe(self) -> str:
+        best = self.rows[0]
+        lines = [
+            f"{self.index.describe()}; {self.reads_found:,} of {self.reads:,} reads found, in {self.mode} mode"
+        ]
+        if self.winner is None:
+            return f"{lines[0]}\nno match: no genome fits these reads better than chance"
+        lines.append(
+            f"winner: {best.genome}, support {best.support:.0%}, identity {best.identity or 0:.1%}, breadth {best.breadth:.0%}"
+        )
+        if len(self.mixture) > 1:
+            lines.append(
+                "the sample is a mixture: "
+                + ", ".join(f"{name} {share:.0%}" for name, share in self.mixture.items())
+            )
+        if best.taxon:
+            lines.append(f"deepest rank that the reads support: {best.rank} {best.taxon}")
+        return "\n".join(lines)
+
+
+def score_genomes(
+    genomes: Index | Genomes,
+    reads: Sequences,
+    mates: Sequences | None = None,
+    *,
+    mode: Mode = "auto",
+    taxonomy: Path | None = None,
+    assignments: Destination | None = None,
+    interleaved: bool | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> GenomeScores:
+    """Ranks genomes by the sum, over the reads, of each read's least LRD to them.
+
+    `genomes` is an `Index` or anything that `Index` takes. `reads` and `mates` are paths, or iterables of
+    sequences; a `str` on its own is a path. `mode` is by default fast or sensitive, as the first reads need.
+    `assignments` gets a table of each read's best genomes.
+    """
+    index = as_index(genomes, threads)
+    names = list(index.genomes)
+    taxa = None if taxonomy is None else read_taxonomy(taxonomy, names)
+    options: dict[str, object] = {
+        "mode": mode,
+        "interleaved": interleaved,
+        "seed": check_seed(seed),
+        "threads": thread_count(threads),
+    }
+    with contextlib.ExitStack() as stack:
+        inputs = [reads, mates, taxonomy, *index.files]
+        file = (
+            None
+            if assignments is None
+            else stack.enter_context(open_streamed_table(assignments, inputs, numbers=(2, 3)))
+        )
+        found = _core.score_genomes(
+            index._core, *open_reads(reads, mates), options | {"assignments": file}, progress
+        )
+    warn_of(found["notes"])
+    rows: list[GenomeScore] = []
+    sources = {row["genome"] for row in found["rows"] if row["call"]}
+    for row in found["rows"]:
+        number, is_winner = row["genome"], row["call"] == "winner"
+        row |= {"genome": names[number], "score_per_base": row["score"] / max(found["bases"], 1)}
+        if taxa and number in sources:
+            # The reads of a mixture's other sources do not speak against this one.
+            ties = [
+                (best, count) for best, count in found["ties"] if number in best or sources.isdisjoint(best)
+            ]
+            row["rank"], row["taxon"] = _deepest_taxon(taxa, number, row["identity"] or 0, ties)
+        if found["support"] is None and not rows:
+            row["call"] = "no match"
+        rows.append(GenomeScore(**row, support=found["support"] if is_winner else None))
+    return GenomeScores(rows, found["reads"], found["reads_found"], found["mode"], index)
+
+
+def _deepest_taxon(
+    taxonomy: Taxonomy, genome: int, identity: float, ties: list[tuple[list[int], int]]
+) -> tuple[str | None, str | None]:
+    for level, rank in reversed(list(enumerate(taxonomy.ranks))):
+        taxon = taxonomy.lineages[genome][level]
+        needed = max(
+            (least for limit, least in _LEAST_IDENTITY.items() if RANKS.index(rank) >= RANKS.index(limit)),
+            default=0,
+        )
+        votes = [0, 0]
+        for best, count in ties:
+            inside = {taxonomy.lineages[other][level] == taxon for other in best}
+            if len(inside) == 1:
+                votes[inside.pop()] += count
+        if taxon and identity >= needed and votes[True] >= max(1, _LEAST_AGREEMENT * sum(votes)):
+            return rank, taxon
+    return None, None

@@ -1,0 +1,264 @@
+//! Calibrated LRD distances between genomes, in substitutions per site, and the raw integers.
+//!
+//! If each site has changed d times on average, a p-mer survives with probability exp(-d * p). With s the
+//! share of p-mers that find a twin within m of their frame, and b the share that would by chance,
+//!
+//! ```text
+//! d = -ln((s - b) / (1 - b)) / p
+//! ```
+//!
+//! A pair's distance depends on those two genomes, p and m alone.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Matrix;
+use super::frames::{Found, Subject, Walker};
+use crate::index::Reference;
+use crate::lrd::DnaLrd;
+use crate::parallel::{advance, checkpoint};
+use crate::pmer::{Seeding, WordSeeds};
+use crate::seq::Packed;
+use crate::simd::vectorized;
+use crate::{Error, Result};
+
+/// The distance of unrelated genomes: those that share less than `LEAST_SHARED` of the shorter.
+pub const CAP: f64 = 1.0;
+const LEAST_SHARED: f64 = 0.03;
+/// A genome of more than `SAMPLE * STRETCH * 2` bases is first compared at a sample of its loci...
+const SAMPLE: usize = 384;
+const STRETCH: usize = 600;
+/// ...and then whole, if the sample shows fewer substitutions than this: too few for a precise figure.
+const ENOUGH_SUBSTITUTIONS: f64 = 700.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Calibration(pub(super) DnaLrd);
+
+impl Calibration {
+    /// Whatever is not given is chosen for these genomes.
+    ///
+    /// Short p-mers leave the most twins to count, so p is the shortest that hardly ever finds one by chance
+    /// at their base composition. m spans the commonest indels; frames take care of the others.
+    pub fn choose(genomes: &Reference, p: Option<usize>, m: Option<usize>) -> DnaLrd {
+        let m = m.unwrap_or(4);
+        let at = (genomes.composition[0] + genomes.composition[3]) as f64 / genomes.bases().max(1) as f64;
+        DnaLrd {
+            p: p.unwrap_or_else(|| (4..16).find(|&p| chance_twins(DnaLrd { p, m }, at) < 3e-5).unwrap_or(16)),
+            m,
+        }
+    }
+
+    pub fn new(lrd: DnaLrd) -> Result<Self> {
+        if lrd.p == 0 || lrd.m == 0 || lrd.p.saturating_add(lrd.m.saturating_mul(2)) > 40 {
+            return Err(Error::Usage(
+                "for calibrated distances p and m must be at least 1, and p + 2m at most 40".into(),
+            ));
+        }
+        Ok(Self(lrd))
+    }
+
+    /// The distance that these counts imply, where `at` is the genomes' share of A and T.
+    pub(super) fn distance(self, counts: Counts, at: f64) -> f64 {
+        let chance = chance_twins(self.0, at);
+        let survived = (counts.twins as f64 / counts.pmers as f64 - chance) / (1.0 - chance);
+        if counts.pmers > 0 && survived > 0.0 {
+            (-survived.ln() / self.0.p as f64).clamp(0.0, CAP) + 0.0
+        } else {
+            CAP
+        }
+    }
+}
+
+/// The chance of a twin off the frame's own diagonal.
+fn chance_twins(DnaLrd { p, m }: DnaLrd, at: f64) -> f64 {
+    let same_base = (at * at + (1.0 - at) * (1.0 - at)) / 2.0;
+    1.0 - (1.0 - same_base.powi(p as i32)).powf(2.0 * (m as f64 - 1.0))
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    pub twins: i64,
+    pub pmers: i64,
+}
+
+impl Counts {
+    pub fn add(&mut self, found: Found) {
+        self.twins += found.twins as i64;
+        self.pmers += found.pmers as i64;
+    }
+}
+
+/// A genome whose p-mers look for twins.
+pub struct Profile<'a> {
+    pub reference: &'a Reference,
+    pub genome: usize,
+    known: u64,
+    at: u64,
+    /// Contigs and ranges. They lie around the seeds of least hash, so they are the same loci whatever the
+    /// strand, the start and the contigs are, and mostly the same in related genomes too.
+    sample: Vec<(usize, Range<usize>)>,
+}
+
+impl<'a> Profile<'a> {
+    pub fn of_each(reference: &'a Reference) -> Vec<Self> {
+        (0..reference.genomes.len()).into_par_iter().map(|genome| Self::new(reference, genome)).collect()
+    }
+
+    fn new(reference: &'a Reference, genome: usize) -> Self {
+        let (planes, positions) = (reference.planes(), reference.positions_of(genome));
+        let (mut known, mut at, mut seeds) = (0, 0, Vec::new());
+        vectorized!(_ => {
+            for block in &planes.0[positions.start / 64..positions.end.div_ceil(64)] {
+                let [a, _, _, t] = block.composition();
+                (known, at) = (known + block.known.count_ones() as u64, at + (a + t) as u64);
+            }
+            if let Some(seeding) = WordSeeds::new(16).filter(|_| known as usize > 2 * SAMPLE * STRETCH) {
+                let highest = u64::MAX / known * (16 * SAMPLE) as u64;
+                seeding.scan(planes, positions.clone(), #[inline(always)] |seed| if seed.hash < highest { seeds.push((seed.hash, seed.position + 8)) });
+            }
+        });
+        seeds.sort_unstable();
+        let single = seeds.chunk_by(|a, b| a.0 == b.0).filter(|copies| copies.len() == 1);
+        let stretch = |middle: usize| {
+            let number = reference.contig_at(middle);
+            let (contig, middle) = (&reference.contigs[number], middle - reference.contigs[number].offset);
+            (number, middle.saturating_sub(STRETCH / 2)..contig.len.min(middle + STRETCH / 2))
+        };
+        Self {
+            reference,
+            genome,
+            known,
+            at,
+            sample: single.take(SAMPLE).map(|copies| stretch(copies[0].1)).collect(),
+        }
+    }
+
+    /// The shorter of two genomes looks for its twins in the longer. No strand or start changes this order.
+    fn order(&self) -> (u64, u64, &str) {
+        (self.known, self.at, &self.reference.genomes[self.genome].name)
+    }
+
+    pub fn at_share(&self) -> f64 {
+        self.at as f64 / self.known.max(1) as f64
+    }
+
+    pub fn whole(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        const PIECE: usize = 1 << 20;
+        self.reference.genomes[self.genome].contigs.clone().flat_map(|contig| {
+            let len = self.reference.contigs[contig].len;
+            (0..len).step_by(PIECE).map(move |start| (contig, start..len.min(start + PIECE)))
+        })
+    }
+
+    /// Adds each tile to one of `blocks`, by its position in the planes. Returns the distance.
+    pub fn compare(
+        &self,
+        subject: &Subject,
+        calibration: Calibration,
+        blocks: &mut [Counts],
+        block_at: impl Fn(usize) -> usize,
+    ) -> f64 {
+        let mut walker = Walker::new(calibration.0);
+        let mut measure = |stretches: &mut dyn Iterator<Item = (usize, Range<usize>)>| {
+            let (mut counts, mut walked) = (Counts::default(), 0);
+            blocks.fill(Counts::default());
+            for (number, (contig, range)) in stretches.take_while(|_| checkpoint().is_ok()).enumerate() {
+                let offset = self.reference.contigs[contig].offset;
+                walked += range.len() as u64;
+                walker.walk(self.reference, contig, range, subject, |found| {
+                    counts.add(found);
+                    blocks[block_at(offset + found.position as usize)].add(found);
+                });
+                if number == SAMPLE / 4
+                    && walked <= (STRETCH * SAMPLE) as u64
+                    && !self.sample.is_empty()
+                    && counts.pmers < STRETCH as i64 / 2
+                {
+                    break;
+                }
+            }
+            let related = counts.pmers as f64 >= LEAST_SHARED * walked.min(self.known) as f64;
+            (if related { calibration.distance(counts, self.at_share()) } else { CAP }, counts)
+        };
+        if self.sample.len() == SAMPLE {
+            let (distance, counts) = measure(&mut self.sample.iter().cloned());
+            if distance == CAP || distance * counts.pmers as f64 >= ENOUGH_SUBSTITUTIONS {
+                return distance;
+            }
+        }
+        measure(&mut self.whole()).0
+    }
+}
+
+/// Calls `measure(shorter, longer)` once for each pair of a row and a column, or, without `columns`, for each
+/// pair of rows, and passes the result to `record(row, column, _)`. Each genome is indexed once.
+pub fn each_pair<T: Send>(
+    rows: &[Profile],
+    columns: Option<&[Profile]>,
+    measure: impl Fn(&Profile, &Subject) -> T + Sync,
+    record: impl FnMut(usize, usize, T) + Send,
+) -> Result<()> {
+    let record = std::sync::Mutex::new(record);
+    let pass = |shorter: &[Profile], longer: &[Profile], transposed: bool| {
+        longer.par_iter().enumerate().with_max_len(1).try_for_each(|(j, y)| {
+            let is_shorter =
+                |&i: &usize| shorter[i].order() < y.order() || transposed && shorter[i].order() == y.order();
+            let partners: Vec<usize> = (0..shorter.len()).filter(is_shorter).collect();
+            if !partners.is_empty() {
+                let subject = Subject::new(y.reference, y.genome)?;
+                let results: Vec<T> = partners.iter().map(|&i| measure(&shorter[i], &subject)).collect();
+                advance(results.len());
+                let mut record = record.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+                partners.into_iter().zip(results).for_each(|(i, result)| {
+                    if transposed { record(j, i, result) } else { record(i, j, result) }
+                });
+            }
+            checkpoint()
+        })
+    };
+    pass(rows, columns.unwrap_or(rows), false)?;
+    columns.map_or(Ok(()), |columns| pass(columns, rows, true))
+}
+
+/// Each of `queries` against each of `references`, or all against all.
+pub fn distances(
+    queries: &Reference,
+    references: Option<&Reference>,
+    calibration: Calibration,
+) -> Result<Matrix> {
+    let mut matrix = Matrix::zeroed(queries, references)?;
+    let (rows, columns) = (Profile::of_each(queries), references.map(Profile::of_each));
+    let measure = |x: &Profile, y: &Subject| x.compare(y, calibration, &mut [Counts::default()], |_| 0);
+    each_pair(&rows, columns.as_deref(), measure, |row, column, distance| matrix.set(row, column, distance))?;
+    Ok(matrix)
+}
+
+/// LRD as defined, on the genomes as they are. A genome's contigs are joined in order.
+pub fn raw_distances(queries: &Reference, references: Option<&Reference>, lrd: DnaLrd) -> Result<Matrix> {
+    if lrd.p == 0 || lrd.p.max(lrd.m) > u32::MAX as usize {
+        return Err(Error::Usage("p must be at least 1, and p and m below 2^32".into()));
+    }
+    if queries.longest_genome().max(references.map_or(0, Reference::longest_genome)) >= 1 << 31 {
+        return Err(Error::in_file("the genomes", "raw distances take genomes of up to 2 Gb"));
+    }
+    let mut matrix = Matrix::zeroed(queries, references)?;
+    let joined = |reference: &Reference| -> Vec<Packed> {
+        let letters =
+            |contig: usize| reference.packed(contig).codes().into_iter().map(|code| b"ACGTN"[code as usize]);
+        reference
+            .genomes
+            .iter()
+            .map(|genome| Packed::new(&genome.contigs.clone().flat_map(letters).collect::<Vec<_>>()))
+            .collect()
+    };
+    let (rows, columns) = (joined(queries), references.map(joined));
+    for (row, x) in rows.iter().enumerate() {
+        let partners = columns.as_deref().unwrap_or(&rows[..row]);
+        let values: Vec<u64> =
+            partners.par_iter().map(|y| checkpoint().map(|()| lrd.between(x, y))).collect::<Result<_>>()?;
+        advance(values.len());
+        values.into_iter().enumerate().for_each(|(column, value)| matrix.set(row, column, value as f64));
+    }
+    Ok(matrix)
+}

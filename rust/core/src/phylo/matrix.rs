@@ -1,0 +1,183 @@
+//! Distance matrices: whole ones to report, and one triangle of 32-bit floats to build trees from.
+
+use std::io::{BufWriter, Write};
+
+use rustc_hash::FxHashSet;
+
+use crate::error::with_commas;
+use crate::index::Reference;
+use crate::parallel::checkpoint;
+use crate::store::ArrayMut;
+use crate::tree::newick::rounded;
+use crate::{Error, Result};
+
+/// 8 GiB of values: 32,768 genomes against themselves. Larger matrices are computed in blocks.
+const MOST_CELLS: usize = 1 << 30;
+/// A triangle of 20 GB.
+const MOST_TAXA: usize = 100_000;
+
+pub struct Matrix {
+    pub rows: Vec<String>,
+    pub columns: Vec<String>,
+    /// Row by row.
+    pub values: Vec<f64>,
+    pub symmetric: bool,
+}
+
+impl Matrix {
+    pub(super) fn zeroed(rows: &Reference, columns: Option<&Reference>) -> Result<Self> {
+        let (symmetric, rows, columns) =
+            (columns.is_none(), rows.genome_names(), columns.unwrap_or(rows).genome_names());
+        if rows.len() * columns.len() > MOST_CELLS {
+            let cause = format!(
+                "a matrix may have {} cells. Compute it in blocks of queries",
+                with_commas(MOST_CELLS as u64)
+            );
+            return Err(Error::in_file("the genomes", cause));
+        }
+        Ok(Self { values: vec![0.0; rows.len() * columns.len()], rows, columns, symmetric })
+    }
+
+    pub(super) fn set(&mut self, row: usize, column: usize, value: f64) {
+        self.values[row * self.columns.len() + column] = value;
+        if self.symmetric {
+            self.values[column * self.columns.len() + row] = value;
+        }
+    }
+
+    /// Each pair of distinct genomes at exactly this distance, once.
+    pub fn pairs_at(&self, distance: f64) -> impl Iterator<Item = (usize, usize)> {
+        let cells = self.values.iter().enumerate().filter(move |&(_, &value)| value == distance);
+        let width = self.columns.len();
+        cells
+            .map(move |(cell, _)| (cell / width, cell % width))
+            .filter(|&(row, column)| !self.symmetric || row < column)
+    }
+
+    /// Square TSV, or relaxed PHYLIP, in which a blank in a name becomes an underscore.
+    pub fn write(&self, out: impl Write, phylip: bool) -> Result<()> {
+        if phylip && !self.symmetric {
+            return Err(Error::Usage("PHYLIP holds only a matrix of all against all".into()));
+        }
+        let mut out = BufWriter::with_capacity(1 << 18, out);
+        if phylip {
+            writeln!(out, "{}", self.rows.len())?
+        } else {
+            writeln!(out, "genome\t{}", self.columns.join("\t"))?
+        }
+        for (name, row) in self.rows.iter().zip(self.values.chunks(self.columns.len())) {
+            checkpoint()?;
+            if phylip {
+                write!(out, "{:9}", name.replace(' ', "_"))?
+            } else {
+                out.write_all(name.as_bytes())?
+            }
+            for &value in row {
+                out.write_all(if phylip { b" " } else { b"\t" })?;
+                if value.fract() == 0.0 {
+                    write!(out, "{value}")?
+                } else {
+                    write!(out, "{}", rounded(value))?
+                }
+            }
+            out.write_all(b"\n")?;
+        }
+        Ok(out.flush()?)
+    }
+}
+
+/// Row i holds the distances to the taxa before i.
+pub struct Triangle {
+    pub(super) taxa: usize,
+    pub(super) values: ArrayMut<f32>,
+}
+
+#[inline(always)]
+pub(super) fn row_start(row: usize) -> usize {
+    row * row.saturating_sub(1) / 2
+}
+
+impl Triangle {
+    pub fn zeroed(taxa: usize) -> Result<Self> {
+        if taxa > MOST_TAXA {
+            return Err(Error::in_file(
+                "the input",
+                format!("a tree is built of {} taxa at most", with_commas(MOST_TAXA as u64)),
+            ));
+        }
+        Ok(Self { taxa, values: ArrayMut::zeroed(row_start(taxa))? })
+    }
+
+    /// From a square array, row by row, which must be symmetric.
+    pub fn from_square<T: Copy + Into<f64>>(names: &[String], values: &[T]) -> Result<Self> {
+        const TILE: usize = 64;
+        let (taxa, mut triangle) = (names.len(), Self::zeroed(names.len())?);
+        check_names("the matrix", names)?;
+        if values.len() != taxa * taxa
+            || values.iter().step_by(taxa + 1).any(|&value| value.into().abs() > 1e-6)
+        {
+            return Err(Error::in_file(
+                "the matrix",
+                "it must be square, with a name for each row and 0 on the diagonal",
+            ));
+        }
+        // In tiles, since the mirror of a row is a column.
+        for (rows, columns) in (0..taxa)
+            .step_by(TILE)
+            .flat_map(|rows| (0..=rows).step_by(TILE).map(move |columns| (rows, columns)))
+        {
+            for (i, j) in (rows..taxa.min(rows + TILE))
+                .flat_map(|i| (columns..i.min(columns + TILE)).map(move |j| (i, j)))
+            {
+                let value = agreed(values[i * taxa + j].into(), values[j * taxa + i].into());
+                let refuse = |cause| {
+                    Error::in_record("the matrix", format!("row {}, column {}", names[i], names[j]), cause)
+                };
+                triangle.values[row_start(i) + j] = value.map_err(refuse)?;
+            }
+        }
+        Ok(triangle)
+    }
+
+    pub fn to_matrix(&self, names: &[String]) -> Matrix {
+        let values = (0..self.taxa * self.taxa)
+            .map(|cell| self.get(cell / self.taxa, cell % self.taxa) as f64)
+            .collect();
+        Matrix { rows: names.to_vec(), columns: names.to_vec(), values, symmetric: true }
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self { taxa: self.taxa, values: ArrayMut::copy_of(&self.values)? })
+    }
+
+    #[inline(always)]
+    pub fn get(&self, a: usize, b: usize) -> f32 {
+        if a == b { 0.0 } else { self.values[row_start(a.max(b)) + a.min(b)] }
+    }
+
+    pub fn set(&mut self, a: usize, b: usize, value: f32) {
+        self.values[row_start(a.max(b)) + a.min(b)] = value;
+    }
+}
+
+pub fn check_names(file: &str, names: &[String]) -> Result<()> {
+    let mut seen = FxHashSet::default();
+    match names.iter().find(|name| name.is_empty() || !seen.insert(*name)) {
+        Some(name) => {
+            Err(Error::in_record(file, format!("row {name:?}"), "each row needs a name of its own"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// One value for a cell and its mirror, which may differ by rounding.
+#[inline(always)]
+pub fn agreed(a: f64, b: f64) -> std::result::Result<f32, String> {
+    if !(0.0..1e30).contains(&a) || !(0.0..1e30).contains(&b) {
+        Err(format!("{} is not a distance", if (0.0..1e30).contains(&a) { b } else { a }))
+    } else if (a - b).abs() > 1e-3 * a.max(b) + 1e-6 {
+        Err(format!("the matrix is not symmetric: {a} faces {b}"))
+    } else {
+        Ok(((a + b) / 2.0) as f32)
+    }
+}

@@ -1,0 +1,13 @@
+//! Distances between genomes, and trees from distances.
+
+mod build;
+mod distance;
+mod frames;
+mod join;
+mod matrix;
+mod matrix_file;
+mod refine;
+
+pub use build::{Method, Rooting, TreeOptions, tree_from_distances, tree_from_genomes};
+pub use distance::{CAP, Calibration, distances, raw_distances};
+pub use matrix::{Matrix, Triangle};

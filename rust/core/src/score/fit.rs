@@ -1,0 +1,172 @@
+//! A read's least LRD to each genome.
+
+use std::ops::Range;
+
+use crate::align::exact::{Scanner, Wanted, chance_lrd};
+use crate::align::extend::Extender;
+use crate::align::mapper::Target;
+use crate::align::quality::beats_chance;
+use crate::align::seed::{Candidate, Seeder};
+use crate::align::{Alignment, LONGEST_SHORT_READ, Mode, Query, banded};
+use crate::lrd::DnaLrd;
+use crate::seq::Packed;
+use crate::simd::vectorized;
+
+const LRD: DnaLrd = DnaLrd::READS;
+/// What one substitution adds to an LRD, at most.
+pub const SUBSTITUTION: u32 = (2 * LRD.p * LRD.m) as u32;
+/// A long read drifts off any one window, so it is scored in pieces of about this length.
+const PIECE: usize = 150;
+
+/// A piece's best window in one genome.
+#[derive(Clone, Copy, Debug)]
+pub struct Fit {
+    pub genome: u32,
+    pub lrd: u32,
+    pub place: Candidate,
+    /// Beyond chance. Only exact mode gives fits that are not.
+    pub found: bool,
+    /// The window has no unknown base and does not run off its contig.
+    pub whole: bool,
+}
+
+/// The parts of a read that are scored. They overlap so that each p-mer is in one.
+pub fn pieces(len: usize, mode: Mode) -> impl Iterator<Item = Range<usize>> {
+    let count =
+        if len <= LONGEST_SHORT_READ || mode == Mode::Exact { (len > 0) as usize } else { len / PIECE };
+    (0..count).map(move |piece| piece * len / count..len.min((piece + 1) * len / count + LRD.p - 1))
+}
+
+pub fn ceiling(len: usize) -> u32 {
+    LRD.ceiling(len) as u32
+}
+
+/// Within about 5% of the genome.
+pub fn is_close(lrd: u32, len: usize) -> bool {
+    6 * lrd <= ceiling(len)
+}
+
+pub struct Fitter<'a> {
+    target: Target<'a>,
+    pub fits: Vec<Fit>,
+    /// For each genome, where its fit is in `fits`, if it has one.
+    slots: Vec<usize>,
+    query: Query,
+    seeder: Seeder<'a>,
+    window: Packed,
+    extender: Extender,
+    scanner: Scanner,
+}
+
+impl<'a> Fitter<'a> {
+    pub fn new(target: Target<'a>) -> Self {
+        let (index, (query, window, extender, scanner)) = (&target.aligner.index, Default::default());
+        Self {
+            target,
+            fits: vec![],
+            slots: vec![0; index.reference.genomes.len()],
+            query,
+            seeder: Seeder::new(index),
+            window,
+            extender,
+            scanner,
+        }
+    }
+
+    /// Replaces `fits` with those of one piece.
+    pub fn fit(&mut self, bases: &[u8]) {
+        let (genomes, len) = (self.slots.len(), bases.len());
+        self.fits.clear();
+        self.query.load(bases);
+        self.seeder.tile(&self.query);
+        self.seeder.filter_tiles();
+        self.seeder.follow_tiles(&self.query, 8 + 3 * genomes);
+        if self.target.mode == Mode::Exact {
+            self.scan_each_genome();
+        } else if !self.compare_candidates() {
+            self.seeder.all_words(&self.query, 300 + 40 * genomes);
+            if !self.compare_candidates()
+                && let Some(spaced) = self.target.spaced
+            {
+                self.seeder.spaced(&self.query, spaced, 3000 + 100 * genomes);
+                self.compare_candidates();
+            }
+        }
+        let Some(best) = self.fits.iter().min_by_key(|fit| fit.lrd).copied() else { return };
+        let (saving, chance) = (ceiling(len) - best.lrd, ceiling(len) - chance_lrd(LRD, len) as u32);
+        let is_real = (len >= 50 && 3 * best.lrd <= ceiling(len))
+            || 5 * saving >= 4 * chance
+                && self.align(best.place).is_some_and(|hit| beats_chance(&hit, &self.query, self.target));
+        // Once the piece is known to belong, a far weaker likeness in another genome is no longer chance.
+        let least_saving = saving.min((6 * chance / 5).max(2 * saving / 5));
+        self.fits.iter_mut().for_each(|fit| fit.found = is_real && ceiling(len) - fit.lrd >= least_saving);
+        if self.target.mode != Mode::Exact {
+            self.fits.retain(|fit| fit.found);
+        }
+    }
+
+    /// Returns whether some genome is so close that no other round could find a closer.
+    fn compare_candidates(&mut self) -> bool {
+        let (contigs, len) = (&self.target.aligner.index.reference.contigs, self.query.len());
+        vectorized!(_ => for &place in &self.seeder.candidates {
+            let (genome, site) = (contigs[place.contig].genome, self.target.site(place.contig));
+            let slot = self.fits.get(self.slots[genome]).filter(|fit| fit.genome as usize == genome);
+            if slot.is_some_and(|fit| fit.place == place || fit.lrd == 0) {
+                continue;
+            }
+            let earlier = slot.map(|fit| fit.lrd);
+            site.fetch(place.start, len, &mut self.window);
+            let lrd = LRD.between(self.query.strand(place.reverse), &self.window) as u32;
+            let fit = Fit { genome: genome as u32, lrd, place, found: false, whole: self.window.is_all_known() };
+            match earlier {
+                Some(earlier) if earlier <= lrd => {}
+                Some(_) => self.fits[self.slots[genome]] = fit,
+                None => {
+                    self.slots[genome] = self.fits.len();
+                    self.fits.push(fit);
+                }
+            }
+        });
+        self.fits.iter().any(|fit| fit.lrd <= SUBSTITUTION * (len as u32 / 50))
+    }
+
+    fn scan_each_genome(&mut self) {
+        let (target, len) = (self.target, self.query.len());
+        let Some(rows) = &target.aligner.rows else { return };
+        for (number, genome) in target.aligner.index.reference.genomes.iter().enumerate() {
+            let wanted = Wanted { contigs: genome.contigs.clone(), highest: LRD.ceiling(len), margin: 0 };
+            self.scanner.scan(target, rows, &self.query, &self.seeder.candidates, wanted);
+            if let Some(&(lrd, place)) = self.scanner.close.iter().min() {
+                target.site(place.contig).fetch(place.start, len, &mut self.window);
+                self.fits.push(Fit {
+                    genome: number as u32,
+                    lrd: lrd as u32,
+                    place,
+                    found: false,
+                    whole: self.window.is_all_known(),
+                });
+            }
+        }
+    }
+
+    /// The gapped alignment of a piece at one of its places, with its edits counted.
+    pub fn realign(&mut self, bases: &[u8], place: Candidate) -> Option<Alignment> {
+        self.query.load(bases);
+        let mut finished = Vec::new();
+        let hit = self.align(place)?;
+        crate::align::finish::Finisher::default().finish(self.target, &self.query, hit, &mut finished);
+        finished.pop()
+    }
+
+    fn align(&mut self, place: Candidate) -> Option<Alignment> {
+        let read = self.query.strand(place.reverse);
+        self.window.fill(read.len().min(banded::MAX_ROWS), |offset| read.window(offset as isize));
+        self.extender.extend(
+            &self.window,
+            &self.target.site(place.contig),
+            place,
+            0,
+            self.target.scoring(&self.query),
+        )
+    }
+}
