@@ -16,6 +16,7 @@ NAMES = [
     "score",
     "trees",
     "joining",
+    "placement",
 ]
 
 chosen = sys.argv[1:] or NAMES

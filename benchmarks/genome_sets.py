@@ -9,12 +9,14 @@ from benchmarks.harness import made
 from benchmarks.simulate import Changes, Rng, mutate
 
 
-def radiate(rng: Rng, ancestor: genomes.Codes, count: int, step: float) -> list[genomes.Codes]:
+def radiate(
+    rng: Rng, ancestor: genomes.Codes, count: int, step: float, indels: float = 0.02
+) -> list[genomes.Codes]:
     """A random lineage splits in two until there are `count`. A branch has `step` changes per site on average."""
     lineages = [ancestor]
     while len(lineages) < count:
         parent = lineages.pop(rng.integers(len(lineages)))
-        lineages += [mutate(rng, parent, Changes(rng.exponential(step), 0.02, 0.7))[0] for _ in range(2)]
+        lineages += [mutate(rng, parent, Changes(rng.exponential(step), indels, 0.7))[0] for _ in range(2)]
     return lineages
 
 

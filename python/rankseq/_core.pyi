@@ -10,6 +10,7 @@ GenomeInput: TypeAlias = Reader | Sequence[tuple[str, Reader | _Path]]
 AlignmentFields: TypeAlias = tuple[str, int, int, Literal["+", "-"], int, int, str, int, int, int, int, bool]
 
 NodeFields: TypeAlias = tuple[str, float | None, int | None]
+RankFields: TypeAlias = tuple[list[tuple[str, float]], list[str], list[list[int | None]]]
 _Progress: TypeAlias = Callable[[int], object] | None
 
 VERSION: str
@@ -98,3 +99,23 @@ def tree_from_genomes(
 def tree_from_distances(
     distances: Source | Matrix | tuple[list[str], NDArray[Any]], options: Mapping[str, object], keep: bool
 ) -> tuple[Tree, Matrix | None]: ...
+
+class Backbone:
+    @staticmethod
+    def prepare(
+        tree: Tree, references: Reader | Reference, nearest: bool, threads: int
+    ) -> tuple[Backbone, list[str]]: ...
+    @staticmethod
+    def open(path: _Path, threads: int) -> Backbone: ...
+    def save(self, file: BinaryIO) -> None: ...
+    def tree(self) -> Tree: ...
+    def reference(self) -> Reference: ...
+    def basis(self) -> str: ...
+    def model(self) -> tuple[int, float, float] | None: ...
+    def place(
+        self,
+        queries: tuple[Reader, Reader | None, bool | None, str | None] | GenomeInput,
+        outputs: Mapping[str, object],
+        threads: int,
+        progress: _Progress,
+    ) -> dict[str, Any]: ...

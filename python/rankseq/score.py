@@ -15,7 +15,7 @@ from rankseq.io.output import Destination
 from rankseq.io.reads import open_reads
 from rankseq.io.sequences import Path, Sequences
 from rankseq.io.tables import open_streamed_table, write_table
-from rankseq.io.taxonomy import RANKS, Taxonomy, read_taxonomy
+from rankseq.io.taxonomy import Taxonomy, least_identity, read_taxonomy
 from rankseq.store import Index, as_index
 from rankseq.settings import check_seed, thread_count
 
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 
 Mode: TypeAlias = Literal["auto", "fast", "sensitive", "exact"]
 
-# Reads always fit some genome best, however far it is, so the lowest ranks also need this identity.
-_LEAST_IDENTITY = {"species": 0.98, "genus": 0.96}
 # A taxon needs this share of the reads that tell it from all other taxa.
 _LEAST_AGREEMENT = 0.8
 
@@ -173,15 +171,15 @@ def _deepest_taxon(
 ) -> tuple[str | None, str | None]:
     for level, rank in reversed(list(enumerate(taxonomy.ranks))):
         taxon = taxonomy.lineages[genome][level]
-        needed = max(
-            (least for limit, least in _LEAST_IDENTITY.items() if RANKS.index(rank) >= RANKS.index(limit)),
-            default=0,
-        )
         votes = [0, 0]
         for best, count in ties:
             inside = {taxonomy.lineages[other][level] == taxon for other in best}
             if len(inside) == 1:
                 votes[inside.pop()] += count
-        if taxon and identity >= needed and votes[True] >= max(1, _LEAST_AGREEMENT * sum(votes)):
+        if (
+            taxon
+            and identity >= least_identity(rank)
+            and votes[True] >= max(1, _LEAST_AGREEMENT * sum(votes))
+        ):
             return rank, taxon
     return None, None

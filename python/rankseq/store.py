@@ -77,7 +77,12 @@ def as_genome_set(
     """Reads genomes without indexing them. `source` is the file at the path `genomes`, if it is open already."""
     if isinstance(genomes, GenomeSet):
         return genomes
-    opened, paths = open_genomes(genomes, source)
+    return genome_set_of(*open_genomes(genomes, source), threads)
+
+
+def genome_set_of(
+    opened: _core.Source | _core.GenomeInput, paths: list[Path], threads: int | None
+) -> GenomeSet:
     if isinstance(opened, _core.Source):
         return Index(paths[0], threads=threads)
     packed, notes = _core.Reference.read(opened)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError
-from rankseq.io.sequences import Path, Sequences, is_one_sequence, is_path, open_sequences
+from rankseq.io.sequences import Alphabet, Path, Sequences, is_one_sequence, is_path, open_sequences
 
 #: A file or sequences in memory (a genome in each record), or a folder or list of paths (one in each file).
 Genomes: TypeAlias = "Sequences | Iterable[Path]"
@@ -20,21 +20,23 @@ _FLAT_FILE = re.compile(r"\.(gb|gbk|gbff|genbank|embl)" + _COMPRESSION, re.IGNOR
 
 
 def open_genomes(
-    genomes: Genomes, source: _core.Source | None = None
+    genomes: Genomes, source: _core.Source | None = None, alphabet: Alphabet = "dna"
 ) -> tuple[_core.Source | _core.GenomeInput, list[Path]]:
     """What the core builds a reference from, or a source that is a stored file; and the files that are read."""
     if is_path(genomes):
         paths = _genomes_in(genomes) if os.path.isdir(genomes) else [genomes]
         if paths == [genomes]:
             source = source or _core.Source(genomes)
-            return source if source.format == "stored" else open_sequences(source, "the reference"), paths
+            return source if source.format == "stored" else open_sequences(
+                source, "the reference", alphabet
+            ), paths
     elif isinstance(genomes, Mapping) or is_one_sequence(genomes):
-        return open_sequences(genomes, "the reference"), []
+        return open_sequences(genomes, "the reference", alphabet), []
     else:
         items = list(genomes)  # type: ignore[arg-type]
         paths = [item for item in items if is_path(item)]
         if len(paths) < len(items) or not items:
-            return open_sequences(items, "the reference"), []  # type: ignore[arg-type]
+            return open_sequences(items, "the reference", alphabet), []  # type: ignore[arg-type]
     files: dict[str, Path] = {}
     for path in paths:
         name = genome_name(path)

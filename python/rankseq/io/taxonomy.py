@@ -37,6 +37,12 @@ class Taxonomy:
     lineages: list[list[str | None]]
 
 
+def least_identity(rank: str) -> float:
+    """A query always fits some genome best, however far it is, so the lowest ranks also need this identity."""
+    level = RANKS.index(rank)
+    return 0.98 if level >= RANKS.index("species") else 0.96 if level >= RANKS.index("genus") else 0
+
+
 def read_taxonomy(path: Path, genomes: Sequence[str]) -> Taxonomy:
     """The header names ranks. Genomes are in the column `id`, or else in the first."""
     file, rows = os.fspath(path), read_rows(path)

@@ -23,31 +23,35 @@ pub enum GenomeFile<'py> {
     Path(PathBuf),
 }
 
+type Opener = Box<dyn FnOnce() -> rankseq_core::Result<io::Reader> + Send>;
+
+impl GenomeFile<'_> {
+    /// Paths are opened only in their turn: a folder may hold more files than a process may open.
+    pub fn openers(files: Vec<(String, Self)>) -> PyResult<Vec<(String, Opener)>> {
+        let opener = |file: Self| -> PyResult<Opener> {
+            Ok(match file {
+                Self::Opened(mut reader) => reader.take().map(|reader| Box::new(|| Ok(reader)))?,
+                Self::Path(path) => {
+                    Box::new(move || io::Reader::new(io::Source::open(&path)?, Alphabet::Dna))
+                }
+            })
+        };
+        files.into_iter().map(|(name, file)| Ok((name, opener(file)?))).collect()
+    }
+}
+
 type Loaded = rankseq_core::Result<(index::Reference, Vec<String>)>;
 
 impl Genomes<'_> {
     /// The work of reading them, which gives the reference and the readers' notes.
     pub fn into_loader(self) -> PyResult<Box<dyn FnOnce() -> Loaded + Send>> {
-        type Opener = Box<dyn FnOnce() -> rankseq_core::Result<io::Reader> + Send>;
-        // Paths are opened one at a time: a folder may hold more files than a process may open.
-        let opener = |file: GenomeFile| -> PyResult<Opener> {
-            Ok(match file {
-                GenomeFile::Opened(mut reader) => reader.take().map(|reader| Box::new(|| Ok(reader)))?,
-                GenomeFile::Path(path) => {
-                    Box::new(move || io::Reader::new(io::Source::open(&path)?, Alphabet::Dna))
-                }
-            })
-        };
         Ok(match self {
             Self::Records(mut reader) => {
                 let mut reader = reader.take()?;
                 Box::new(move || Ok((index::Reference::from_records(&mut reader)?, reader.notes())))
             }
             Self::Files(files) => {
-                let files: Vec<_> = files
-                    .into_iter()
-                    .map(|(name, file)| Ok((name, opener(file)?)))
-                    .collect::<PyResult<_>>()?;
+                let files = GenomeFile::openers(files)?;
                 Box::new(move || {
                     let mut notes = Vec::new();
                     let genomes = files.into_iter().map(|(name, open)| Ok((name, open()?)));

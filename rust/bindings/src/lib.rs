@@ -6,6 +6,7 @@ mod index;
 mod io;
 mod lrd;
 mod phylo;
+mod place;
 mod score;
 mod tree;
 
@@ -25,6 +26,7 @@ mod _core {
         io::{Reader, Source},
         lrd::lrd_halves,
         phylo::{Matrix, choose_parameters, distances, tree_from_distances, tree_from_genomes},
+        place::Backbone,
         score::score_genomes,
         simd_level,
         tree::Tree,

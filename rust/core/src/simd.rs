@@ -27,6 +27,12 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
+/// Lets a named closure be `#[inline(always)]`, which Rust allows only on an argument.
+#[inline(always)]
+pub fn inlined<F>(closure: F) -> F {
+    closure
+}
+
 /// The name of the instruction set in use, such as `AVX2`.
 pub fn name() -> &'static str {
     match level() {

@@ -198,5 +198,5 @@ fn checked_sections(bytes: &[u8]) -> Option<Vec<Range<usize>>> {
         end += padded;
     }
     let checksums: Vec<u32> = blocks.into_par_iter().map(crc32fast::hash).collect();
-    (bytes[end..] == *bytemuck::cast_slice(&checksums)).then(|| sections.split_off(1))
+    (bytes[end..] == *bytemuck::cast_slice::<_, u8>(&checksums)).then(|| sections.split_off(1))
 }

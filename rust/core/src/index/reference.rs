@@ -252,7 +252,12 @@ impl Reference {
         packed
     }
 
-    pub(super) fn sections(&self) -> [Cow<'_, [u8]>; 5] {
+    /// With N for every unknown base.
+    pub fn letters(&self, contig: usize) -> Vec<u8> {
+        self.packed(contig).codes().into_iter().map(|code| b"ACGTN"[code as usize]).collect()
+    }
+
+    pub(crate) fn sections(&self) -> [Cow<'_, [u8]>; 5] {
         let lines = |names: Vec<&str>| names.join("\n").into_bytes().into();
         let layout = self.contigs.iter().flat_map(|contig| [contig.offset, contig.len, contig.genome]);
         [
@@ -264,7 +269,7 @@ impl Reference {
         ]
     }
 
-    pub(super) fn load(stored: &mut Stored) -> Result<Self> {
+    pub(crate) fn load(stored: &mut Stored) -> Result<Self> {
         let (contig_names, genome_names) = (stored.lines()?, stored.lines()?);
         let contig = |(name, numbers): (String, &[u64; 3])| {
             let [offset, len, genome] = numbers.map(|number| number as usize);

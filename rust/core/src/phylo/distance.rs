@@ -244,8 +244,7 @@ pub fn raw_distances(queries: &Reference, references: Option<&Reference>, lrd: D
     }
     let mut matrix = Matrix::zeroed(queries, references)?;
     let joined = |reference: &Reference| -> Vec<Packed> {
-        let letters =
-            |contig: usize| reference.packed(contig).codes().into_iter().map(|code| b"ACGTN"[code as usize]);
+        let letters = |contig: usize| reference.letters(contig);
         reference
             .genomes
             .iter()

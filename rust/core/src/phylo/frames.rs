@@ -8,12 +8,14 @@
 
 use std::ops::Range;
 
+use fearless_simd::{prelude::*, u64x4};
+
 use crate::Result;
 use crate::index::{Reference, SeedTable, Seeded, Site};
 use crate::lrd::DnaLrd;
 use crate::pmer::{Seed, Seeding, WordSeeds};
 use crate::seq::{Block, low_bits, run_starts};
-use crate::simd::vectorized;
+use crate::simd::{inlined, vectorized};
 
 /// Of 64 bases, this many must match for a tile to keep a frame, and this many to take up a new one.
 /// By chance 16 do, or about 24 in the most AT-rich genomes.
@@ -22,6 +24,8 @@ const TO_ANCHOR: u32 = 42;
 /// A run bridges this many tiles that have no frame, and indels of this many bases.
 const LONGEST_LAPSE: usize = 12;
 const LONGEST_INDEL: i64 = 60;
+/// An indel up to this long is crossed without a look-up.
+const LONGEST_SHIFT: i32 = 6;
 /// The copies of a repeat that are tried.
 const MOST_COPIES: usize = 6;
 
@@ -103,7 +107,10 @@ pub struct Walker {
 
 /// One stretch of x against y.
 #[derive(Clone, Copy)]
-struct Walk<'a> {
+struct Walk<'a, S> {
+    simd: S,
+    /// Shifts whose ANDs turn a mask of equal bases into one of equal p-mers.
+    doublings: [u64; 6],
     lrd: DnaLrd,
     x: Site<'a>,
     y: &'a Subject<'a>,
@@ -111,7 +118,7 @@ struct Walk<'a> {
     end: i64,
 }
 
-impl Walk<'_> {
+impl<S: Simd> Walk<'_, S> {
     #[inline(always)]
     fn reach(&self) -> usize {
         self.lrd.m - 1
@@ -128,31 +135,83 @@ impl Walk<'_> {
         self.start + (tile * self.stride()) as i64 - self.reach() as i64
     }
 
-    /// The tile in a frame, and how many of 64 bases match there.
+    /// The tile's bases and those that they face.
     #[inline(always)]
-    fn compare(&self, tile: usize, frame: Frame) -> (Tile, u32) {
-        let (p, origin) = (self.lrd.p, self.origin(tile));
-        let (x, y) = (self.x.window(origin), self.y.window(frame, origin));
-        let counted =
-            low_bits(self.stride().min((self.end - origin) as usize - self.reach())) << self.reach();
-        let (matches, known) = (x.matches(y), x.known & y.known);
-        if matches == u64::MAX {
-            return (Tile { frame: Some(frame), twins: counted, known: counted, broken: 0 }, 64);
-        }
-        let mut twins = run_starts(matches, p);
-        for offset in 1..self.lrd.m {
-            twins |= run_starts(x.matches(y.map(|plane| plane >> offset)), p);
-            twins |= run_starts(x.matches(y.map(|plane| plane << offset)), p);
-        }
-        let tile = Tile {
-            frame: Some(frame),
-            twins: twins & counted,
-            known: (twins | run_starts(known, p)) & counted,
-            broken: 0,
-        };
-        // Where bases are unknown, the rest must match the better.
-        (tile, matches.count_ones() + (64 - known.count_ones()) * 9 / 16)
+    fn bases(&self, tile: usize, frame: Frame) -> [Block; 2] {
+        [self.x.window(self.origin(tile)), self.y.window(frame, self.origin(tile))]
     }
+
+    /// The tile in this frame or, after a short indel, in one beside it, if it agrees with either.
+    #[inline(always)]
+    fn follow(&self, tile: usize, frame: Frame) -> Option<Tile> {
+        let [x, y] = self.bases(tile, frame);
+        if agreement(x, y) >= TO_KEEP {
+            return Some(self.count(tile, frame, [x, y]));
+        }
+        let mut best = (0, 0);
+        for shift in 1..=LONGEST_SHIFT {
+            best = best.max((x.matches(y.map(|plane| plane >> shift)).count_ones(), shift));
+            best = best.max((x.matches(y.map(|plane| plane << shift)).count_ones(), -shift));
+        }
+        let frame = Frame { diagonal: frame.facing(best.1 as i64), ..frame };
+        let bases = (best.0 + 2 >= TO_KEEP).then(|| self.bases(tile, frame))?;
+        (agreement(bases[0], bases[1]) >= TO_KEEP).then(|| self.count(tile, frame, bases))
+    }
+
+    /// How many bases from `start` on match without a break, counted in whole words before `end`.
+    #[inline(always)]
+    fn equal_bases(&self, start: i64, frame: Frame, end: i64) -> usize {
+        let mut at = start;
+        while at + 64 <= end && self.x.window(at).matches(self.y.window(frame, at)) == u64::MAX {
+            at += 64;
+        }
+        (at - start) as usize
+    }
+
+    /// Finds the twins, at four offsets to a vector.
+    #[inline(always)]
+    fn count(&self, tile: usize, frame: Frame, [x, y]: [Block; 2]) -> Tile {
+        let counted = low_bits(self.stride().min((self.end - self.origin(tile)) as usize - self.reach()))
+            << self.reach();
+        if x.matches(y) == u64::MAX {
+            return Tile { frame: Some(frame), twins: counted, known: counted, broken: 0 };
+        }
+        let splat = |plane: u64| u64x4::splat(self.simd, plane);
+        let pmers = inlined(
+            #[inline(always)]
+            |pyrimidine: u64x4<S>, keto: u64x4<S>, known: u64x4<S>| {
+                let mut equal = known & x.known & !((pyrimidine ^ x.pyrimidine) | (keto ^ x.keto));
+                self.doublings.iter().for_each(
+                    #[inline(always)]
+                    |&step| equal &= equal >> splat(step),
+                );
+                equal
+            },
+        );
+        let (mut lanes, [pyrimidine, keto, known]) =
+            (splat(0), [splat(y.pyrimidine), splat(y.keto), splat(y.known)]);
+        for first in (0..self.lrd.m.div_ceil(4) as u64).map(|group| 4 * group) {
+            let offsets = u64x4::load_array(
+                self.simd,
+                [0, 1, 2, 3].map(|lane| (first + lane).min(self.reach() as u64)),
+            );
+            lanes |= pmers(pyrimidine >> offsets, keto >> offsets, known >> offsets);
+            lanes |= pmers(pyrimidine << offsets, keto << offsets, known << offsets);
+        }
+        let twins = (lanes[0] | lanes[1] | lanes[2] | lanes[3]) & counted;
+        let known = if x.known & y.known == u64::MAX {
+            counted
+        } else {
+            twins | run_starts(x.known & y.known, self.lrd.p) & counted
+        };
+        Tile { frame: Some(frame), twins, known, broken: 0 }
+    }
+}
+
+/// How many of 64 bases match. Where some are unknown, the rest must match the better.
+#[inline(always)]
+fn agreement(x: Block, y: Block) -> u32 {
+    x.matches(y).count_ones() + (x.known & y.known).count_zeros() * 9 / 16
 }
 
 impl Walker {
@@ -170,14 +229,10 @@ impl Walker {
         y: &Subject,
         mut visit: impl FnMut(Found),
     ) {
-        let walk = Walk {
-            lrd: self.lrd,
-            x: x.site(contig, false),
-            y,
-            start: range.start as i64,
-            end: range.end as i64,
-        };
-        vectorized!(_ => {
+        let doublings =
+            std::array::from_fn(|round| self.lrd.p.saturating_sub(1 << round).min(1 << round) as u64);
+        vectorized!(simd => {
+            let walk = &Walk { simd, doublings, lrd: self.lrd, x: x.site(contig, false), y, start: range.start as i64, end: range.end as i64 };
             self.find_frames(walk, x, x.contigs[contig].offset);
             let mut next = 0;
             while let Some(first) = (next..self.tiles.len()).find(|&tile| self.tiles[tile].frame.is_some()) {
@@ -187,33 +242,47 @@ impl Walker {
     }
 
     #[inline(always)]
-    fn find_frames(&mut self, walk: Walk, x: &Reference, offset: usize) {
+    fn find_frames(&mut self, walk: &Walk<impl Simd>, x: &Reference, offset: usize) {
         const LOST: Tile = Tile { frame: None, twins: 0, known: 0, broken: 0 };
         self.tiles.clear();
         let (mut latest, mut lapse) = (None, 0);
-        for number in 0..((walk.end - walk.start) as usize).div_ceil(walk.stride()) {
-            let kept = latest.filter(|_| lapse <= LONGEST_LAPSE).map(
-                #[inline(always)]
-                |frame| walk.compare(number, frame),
-            );
-            let tile = match kept {
-                Some((tile, TO_KEEP..)) => Some(tile),
-                _ => self.anchor(walk, x, offset, number, latest),
-            };
+        let count = ((walk.end - walk.start) as usize).div_ceil(walk.stride());
+        while self.tiles.len() < count {
+            let number = self.tiles.len();
+            let mut tile = None;
+            if let Some(frame) = latest.filter(|_| lapse <= LONGEST_LAPSE) {
+                tile = walk.follow(number, frame);
+            }
+            // One poor tile is mostly just that, and the next will agree again.
+            if tile.is_none() && (lapse > 0 || latest.is_none()) {
+                tile = self.anchor(walk, x, offset, number, latest);
+            }
             self.tiles.push(tile.unwrap_or(LOST));
             let Some(frame) = tile.and_then(|tile| tile.frame) else {
                 lapse += 1;
                 continue;
             };
             // The tiles just before may have lacked only a seed.
-            for earlier in (number - lapse..number).rev().take(2 * LONGEST_LAPSE) {
-                match walk.compare(earlier, frame) {
-                    (tile, TO_KEEP..) => self.tiles[earlier] = tile,
-                    _ if number - earlier > LONGEST_LAPSE => break,
-                    _ => {}
+            let (mut behind, mut misses) = (frame, 0);
+            for earlier in
+                (number - lapse..number).rev().take(if latest == Some(frame) { 0 } else { usize::MAX })
+            {
+                match walk.follow(earlier, behind) {
+                    Some(tile) => {
+                        (self.tiles[earlier], behind, misses) = (tile, tile.frame.unwrap_or(behind), 0)
+                    }
+                    None if misses == LONGEST_LAPSE => break,
+                    None => misses += 1,
                 }
             }
             (latest, lapse) = (Some(frame), 0);
+            // Strains agree for thousands of bases at a stretch.
+            if let [.., a, b, c] = self.tiles[..]
+                && a.twins & b.twins & c.twins == low_bits(walk.stride()) << walk.reach()
+            {
+                let equal = walk.equal_bases(walk.origin(number + 1), frame, walk.end);
+                self.tiles.resize(number + 1 + (equal + walk.stride()).saturating_sub(64) / walk.stride(), c);
+            }
         }
     }
 
@@ -221,7 +290,7 @@ impl Walker {
     #[inline(always)]
     fn anchor(
         &mut self,
-        walk: Walk,
+        walk: &Walk<impl Simd>,
         x: &Reference,
         offset: usize,
         number: usize,
@@ -256,24 +325,31 @@ impl Walker {
                         diagonal: if reverse { theirs + span - 1 + ours } else { theirs - ours },
                     };
                     if tried.replace(frame) != Some(frame) {
-                        let (tile, matches) = walk.compare(number, frame);
-                        let rank =
-                            (matches, latest.is_some_and(|latest| latest.insertion_before(frame).is_some()));
+                        let [ours, theirs] = walk.bases(number, frame);
+                        let rank = (
+                            agreement(ours, theirs),
+                            latest.is_some_and(|latest| latest.insertion_before(frame).is_some()),
+                        );
                         if rank > best_rank {
-                            (best, best_rank) = (Some(tile), rank);
+                            (best, best_rank) = (Some(frame), rank);
                         }
                     }
                 }
             },
         );
-        best
+        let frame = best?;
+        Some(walk.count(number, frame, walk.bases(number, frame)))
     }
 
     /// Counts the run that begins at tile `first`, and returns the tile after it.
     #[inline(always)]
-    fn count_run(&mut self, walk: Walk, first: usize, visit: &mut impl FnMut(Found)) -> usize {
+    fn count_run(&mut self, walk: &Walk<impl Simd>, first: usize, visit: &mut impl FnMut(Found)) -> usize {
         let (mut last, count) = (first, self.tiles.len());
         while let Some(frame) = self.tiles[last].frame {
+            if self.tiles.get(last + 1).is_some_and(|next| next.frame == Some(frame)) {
+                last += 1;
+                continue;
+            }
             let ahead = (last + 1..count.min(last + 2 + LONGEST_LAPSE))
                 .find_map(|tile| Some((tile, self.tiles[tile].frame?)));
             let Some((next, next_frame, inserted)) =
@@ -285,7 +361,15 @@ impl Walker {
                 // Somewhere in these tiles one frame gives way to the other, so each is tried in both.
                 let mut missed = 0;
                 for number in last..=next {
-                    let [a, b] = [walk.compare(number, frame).0, walk.compare(number, next_frame).0];
+                    if inserted == 0 && self.tiles[number].frame.is_some() {
+                        continue;
+                    }
+                    let a = walk.count(number, frame, walk.bases(number, frame));
+                    let b = if inserted == 0 {
+                        a
+                    } else {
+                        walk.count(number, next_frame, walk.bases(number, next_frame))
+                    };
                     let tile = &mut self.tiles[number];
                     tile.twins |= a.twins | b.twins;
                     tile.known |= tile.twins | a.known & b.known;

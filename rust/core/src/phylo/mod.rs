@@ -1,4 +1,4 @@
-//! Distances between genomes, and trees from distances.
+//! Distances between genomes, trees from distances, and placement on trees.
 
 mod build;
 mod distance;
@@ -6,6 +6,7 @@ mod frames;
 mod join;
 mod matrix;
 mod matrix_file;
+pub mod place;
 mod refine;
 
 pub use build::{Method, Rooting, TreeOptions, tree_from_distances, tree_from_genomes};

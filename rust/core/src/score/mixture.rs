@@ -42,9 +42,10 @@ fn best_among(piece: &Evidence, genomes: &[usize]) -> Option<Kept> {
 
 /// Fits so much better that sequencing errors and chance cannot be the reason.
 fn is_decisive(ours: Kept, theirs: Option<Kept>) -> bool {
-    ours.whole
-        && theirs
-            .is_none_or(|theirs| theirs.whole && theirs.lrd as u32 >= 2 * ours.lrd as u32 + SUBSTITUTION / 2)
+    ours.telling
+        && theirs.is_none_or(|theirs| {
+            theirs.telling && theirs.lrd as u32 >= 2 * ours.lrd as u32 + SUBSTITUTION / 2
+        })
 }
 
 fn is_another_source(tally: &Tally, sources: &[usize], candidate: usize) -> bool {

@@ -4,7 +4,7 @@
 //! the LRD of two strings that share nothing. `fit` finds those LRDs with the aligner's seeding stages,
 //! `tally` adds them up, `verdict` compares the leaders, and `mixture` looks for further sources.
 
-mod fit;
+pub(crate) mod fit;
 mod mixture;
 mod stream;
 mod tally;

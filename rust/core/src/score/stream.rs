@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::fit::{Fitter, is_close, pieces};
+use super::fit::{Effort, Fitter, is_close, pieces};
 use super::tally::{Fitted, Piece, Tally};
 use super::{mixture, verdict};
 use crate::Result;
@@ -69,7 +69,7 @@ pub fn score_stream(
         Target { aligner: &aligner, mode: if mode == Mode::Fast { Mode::Sensitive } else { mode }, spaced };
     let mates = 1 + fragments.are_paired() as usize;
     let worker = || {
-        let mut fitter = Fitter::new(target);
+        let mut fitter = Fitter::new(target, Effort::EveryGenome);
         move |batch: &mut Batch, (fitted, bases): &mut (Fitted, usize)| {
             fit_batch(&mut fitter, batch, mates, mode, fitted);
             *bases = batch.letter_count();
@@ -120,7 +120,8 @@ fn fit_batch(fitter: &mut Fitter, batch: &Batch, mates: usize, mode: Mode, fitte
 /// Spaced seeds cost ten times as much. They are used if words find too few of the first reads to judge by, if
 /// those that they find are far from every genome, or if spaced seeds would find 5% more.
 fn choose_mode(aligner: &Aligner, fragments: &mut Fragments) -> Result<Mode> {
-    let mut fitter = Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: None });
+    let mut fitter =
+        Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: None }, Effort::EveryGenome);
     let (mut found, mut close, mut missed, mut sample) = (0, 0, 0, Batch::default());
     fragments.preview(PREVIEW, |batch| {
         for read in batch.iter() {
@@ -143,7 +144,8 @@ fn choose_mode(aligner: &Aligner, fragments: &mut Fragments) -> Result<Mode> {
         return Ok(Mode::Fast);
     }
     let spaced = spaced_for_sample(&aligner.index, &sample)?;
-    let mut fitter = Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: Some(&spaced) });
+    let mut fitter =
+        Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: Some(&spaced) }, Effort::EveryGenome);
     let gained = sample.iter().filter(|read| {
         fitter.fit(read.letters);
         !fitter.fits.is_empty()
@@ -187,7 +189,7 @@ fn conclude(tally: Tally, target: Target, mode: Mode, seed: u64) -> Scores {
     Scores {
         genomes: order
             .par_iter()
-            .map_init(|| Fitter::new(target), |fitter, &genome| describe(fitter, genome))
+            .map_init(|| Fitter::new(target, Effort::EveryGenome), |fitter, &genome| describe(fitter, genome))
             .collect(),
         support: winner.map(|winner| verdict::support(&tally, winner, &leaders, seed)),
         reads: tally.fragments,

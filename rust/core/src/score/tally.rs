@@ -51,7 +51,8 @@ pub struct Kept {
     /// In the planes, divided by 16.
     pub locus: u32,
     pub lrd: u16,
-    pub whole: bool,
+    /// It lies whole on the genome, and only once, so that it can be compared with a fit elsewhere.
+    pub telling: bool,
 }
 
 /// The found fits of one piece.
@@ -156,7 +157,7 @@ impl<'a> Tally<'a> {
             (&fitted.fits[piece.fits.clone()], ceiling(piece.len), self.kept.len());
         self.pieces += 1;
         self.ceiling += ceiling as u64;
-        for &Fit { genome, lrd, place, found, whole } in fits {
+        for &Fit { genome, lrd, place, found, whole, repeated } in fits {
             let (totals, saving) = (&mut self.totals[genome as usize], (ceiling - lrd) as u64);
             totals.saving += saving;
             if !found || saving == 0 {
@@ -176,7 +177,7 @@ impl<'a> Tally<'a> {
                     genome,
                     locus: (start / 16) as u32,
                     lrd: lrd.min(u16::MAX as u32) as u16,
-                    whole,
+                    telling: whole && !repeated,
                 });
             }
         }

@@ -54,7 +54,7 @@ impl Duel {
     fn new(tally: &Tally, a: usize, b: usize) -> Self {
         let shared = |piece: Evidence| {
             let (ours, theirs) =
-                piece.of(a).zip(piece.of(b)).filter(|(ours, theirs)| ours.whole && theirs.whole)?;
+                piece.of(a).zip(piece.of(b)).filter(|(ours, theirs)| ours.telling && theirs.telling)?;
             Some((piece.fragment, theirs.lrd as f64 - ours.lrd as f64))
         };
         let mut leads: Vec<(u32, f64)> = tally.evidence().filter_map(shared).collect();

@@ -4,4 +4,4 @@ mod alphabet;
 mod planes;
 
 pub use alphabet::{Alphabet, append_reverse_complement};
-pub use planes::{Block, Packed, Planes, UNKNOWN, low_bits, ones, pack_into, run_starts};
+pub use planes::{Block, Packed, Planes, UNKNOWN, code_of, low_bits, ones, pack_into, run_starts};

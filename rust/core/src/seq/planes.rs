@@ -18,6 +18,13 @@ use crate::simd::{prefetch, vectorized};
 /// The code of a base that matches nothing.
 pub const UNKNOWN: u8 = 4;
 
+/// The code of a normalised letter, if it is a known base.
+#[inline(always)]
+pub fn code_of(letter: u8) -> Option<u8> {
+    let code = (letter >> 1 ^ letter >> 2) & 3;
+    (b"ACGT"[code as usize] == letter).then_some(code)
+}
+
 /// 64 bases, the first in the lowest bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]

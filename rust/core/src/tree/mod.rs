@@ -114,6 +114,19 @@ impl Tree {
         self.nodes.iter().enumerate().filter_map(edge).collect()
     }
 
+    /// The length of the path from one node to each.
+    pub fn distances_from(&self, start: usize) -> Vec<f64> {
+        let (mut distances, edges) = (vec![f64::INFINITY; self.nodes.len()], self.edges());
+        distances[start] = 0.0;
+        let upwards = edges.iter().copied();
+        for (from, to, length) in
+            upwards.chain(edges.iter().rev().map(|&(node, parent, length)| (parent, node, length)))
+        {
+            distances[to] = distances[to].min(distances[from] + length);
+        }
+        distances
+    }
+
     /// For each node, the `value`s of the tips below it, combined.
     pub fn fold_tips<T: Copy>(&self, value: impl Fn(usize) -> T, combine: impl Fn(T, T) -> T) -> Vec<T> {
         let mut folded: Vec<T> = Vec::with_capacity(self.nodes.len());

@@ -1,0 +1,91 @@
+import os
+
+import click
+
+from rankseq import _core
+from rankseq.cli import options
+from rankseq.cli.console import command_line, progress, tell
+from rankseq.io.output import check_drawing, check_writable, suffix_of
+from rankseq.phylo import Backbone, place
+
+
+@click.command(
+    "place",
+    epilog=options.example(
+        "rankseq place tree.nwk refs.aln.fa reads.fq.gz -o reads.jplace --table reads.tsv",
+        "rankseq place tree.nwk plastomes/ --save grasses.rsp",
+        "rankseq place grasses.rsp skim_1.fq.gz skim_2.fq.gz --sample B73 --graft with_B73.nwk",
+    ),
+)
+@click.argument("files", metavar="TREE REFS QUERIES [MATES]", nargs=-1, required=True)
+@options.output
+@click.option("--table", metavar="FILE", help="Also write each query's best and central edge, and its taxon.")
+@options.taxonomy
+@click.option("--unplaced", metavar="FILE", help="List the queries that do not belong.")
+@click.option("--graft", metavar="FILE", help="Write the tree with the queries on it, as Newick.")
+@click.option("--draw", metavar="FILE", help="Draw the tree with the placed mass, as .svg, .pdf or .png.")
+@click.option("--sample", metavar="NAME", help="Place all reads or contigs together, under this name.")
+@click.option("--nearest", is_flag=True, help="Just name the tip of least LRD.")
+@click.option(
+    "--save", metavar="FILE", help="Save the prepared TREE and REFS, by custom *.rsp. Needs no QUERIES."
+)
+@options.interleaved
+@options.threads
+def command(
+    files: tuple[str, ...],
+    output: str,
+    table: str | None,
+    taxonomy: str | None,
+    unplaced: str | None,
+    graft: str | None,
+    draw: str | None,
+    sample: str | None,
+    nearest: bool,
+    save: str | None,
+    interleaved: bool | None,
+    threads: int | None,
+) -> None:
+    """Place reads, genes or genomes on a tree, as jplace.
+
+    TREE is Newick. REFS holds its tips' sequences, aligned or not. One file from --save may stand for both.
+    QUERIES are unaligned and of either strand; a folder has a genome in each file. With -o FILE.tsv or .xlsx, the
+    table is written in place of jplace.
+    """
+    destinations = [output, table, unplaced, graft, draw, save]
+    options.check_distinct(inputs=[*files, taxonomy], outputs=destinations)
+    for destination in filter(None, destinations):
+        check_writable(destination, [*files, taxonomy])
+    if draw:
+        check_drawing(draw)
+    is_saved = os.path.isfile(files[0]) and _core.Source(files[0]).format == "stored"
+    reference, queries = files[: 2 - is_saved], files[2 - is_saved :]
+    if len(reference) < 2 - is_saved or len(queries) > 2 or not (queries or save):
+        raise click.UsageError("give TREE REFS QUERIES, or a saved reference and QUERIES")
+    backbone = Backbone(*reference, nearest=nearest, threads=threads)
+    if save:
+        backbone.save(save)
+    if not queries:
+        tell(backbone.describe())
+        return
+    is_table = table is None and suffix_of(output) in ("tsv", "csv", "xlsx")
+    with progress("reads") as update:
+        placements = place(
+            backbone,
+            None,
+            *queries,
+            output=None if is_table else output,
+            table=output if is_table else table,
+            unplaced=unplaced,
+            graft=graft is not None,
+            taxonomy=taxonomy,
+            sample=sample,
+            interleaved=interleaved,
+            command_line=command_line(),
+            threads=threads,
+            progress=update,
+        )
+    if graft and placements.grafted:
+        placements.grafted.write(graft)
+    if draw:
+        placements.draw(draw)
+    tell(placements.describe())

@@ -1,0 +1,99 @@
+"""A reference tree with its sequences, prepared for placement."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, TypeAlias
+
+from rankseq import _core
+from rankseq.errors import warn_of
+from rankseq.io.genomes import Genomes, open_genomes
+from rankseq.io.output import Destination, open_output
+from rankseq.io.sequences import Path, is_path
+from rankseq.io.trees import from_biopython
+from rankseq.phylo.trees import Tree
+from rankseq.settings import thread_count
+from rankseq.store import GenomeSet, genome_set_of
+
+if TYPE_CHECKING:
+    from Bio.Phylo import BaseTree
+
+#: The path of a Newick file, or a tree.
+AnyTree: TypeAlias = "Path | Tree | BaseTree.Tree"
+
+_METHODS = {
+    "given alignment": "the references are aligned; placing by likelihood",
+    "own alignment": "the references are unaligned; placing by likelihood on an alignment made for them",
+    "distances": "the references are unaligned and large; placing by least squares on LRD distances",
+    "nearest": "placing on the tip of least LRD",
+}
+
+
+class Backbone(GenomeSet):
+    """Prepares a tree and its sequences for `place`: aligns them if need be, and fits the model and the lengths.
+
+    `references` is an alignment or anything that `Index` takes; a `str` is a path. Without them, `tree` is the
+    path of a saved backbone. `nearest` prepares only for the simplest answer, the tip of least LRD.
+    """
+
+    def __init__(
+        self,
+        tree: AnyTree,
+        references: GenomeSet | Genomes | None = None,
+        *,
+        nearest: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        paths = [tree] if is_path(tree) else []
+        if references is None:
+            if not is_path(tree) or nearest:
+                raise ValueError("give the tree and its references, or the path of a saved backbone as it is")
+            self._core = _core.Backbone.open(tree, thread_count(threads))
+        else:
+            parsed = _as_core_tree(tree)
+            opened, files = _open_references(references, threads)
+            paths += files
+            self._core, notes = _core.Backbone.prepare(parsed, opened, nearest, thread_count(threads))
+            warn_of(notes)
+        super().__init__(self._core.reference(), paths)
+
+    @property
+    def tree(self) -> Tree:
+        """With the fitted branch lengths."""
+        return Tree(self._core.tree(), files=self.files)
+
+    @property
+    def basis(self) -> str:
+        """What placement rests on: "given alignment", "own alignment", "distances" or "nearest"."""
+        return self._core.basis()
+
+    def save(self, destination: Destination) -> None:
+        with open_output(destination, self.files) as file:
+            self._core.save(file)
+
+    def describe(self) -> str:
+        model = self._core.model()
+        fitted = (
+            " ({:,} columns, GTR with gamma shape {:.2f}, log-likelihood {:.0f})".format(*model)
+            if model
+            else ""
+        )
+        return f"{super().describe()}; {_METHODS[self.basis]}{fitted}"
+
+
+def _as_core_tree(tree: AnyTree) -> _core.Tree:
+    if isinstance(tree, str | os.PathLike):
+        return _core.Tree.read(_core.Source(tree))
+    return tree._core if isinstance(tree, Tree) else from_biopython(tree)
+
+
+def _open_references(
+    references: GenomeSet | Genomes, threads: int | None
+) -> tuple[_core.Reader | _core.Reference, list[Path]]:
+    """Only records of one file can be an alignment."""
+    if not isinstance(references, GenomeSet):
+        opened, paths = open_genomes(references, alphabet="aligned")
+        if isinstance(opened, _core.Reader):
+            return opened, paths
+        references = genome_set_of(opened, paths, threads)
+    return references._packed, [*references.files]

@@ -1,0 +1,172 @@
+"""Placing queries on a reference tree."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from rankseq import _core
+from rankseq.errors import warn_of
+from rankseq.io.genomes import Genomes, open_genomes
+from rankseq.io.output import Destination, open_output
+from rankseq.io.reads import open_reads
+from rankseq.io.sequences import Path, Sequences, is_path
+from rankseq.io.tables import open_streamed_table
+from rankseq.io.taxonomy import least_identity, read_taxonomy
+from rankseq.phylo.backbone import AnyTree, Backbone
+from rankseq.phylo.trees import Tree
+from rankseq.settings import thread_count
+from rankseq.store import GenomeSet
+
+if TYPE_CHECKING:
+    import pandas
+
+_NUMBER_COLUMNS = range(1, 8)
+
+
+@dataclass(frozen=True)
+class Placements:
+    """The result of `place`. What was not sent to a file is held here."""
+
+    backbone: Backbone
+    queries: int
+    placed: int
+    #: For each edge, the weights that queries give it, times their counts.
+    mass: list[float] = field(repr=False)
+    #: The tree with each query at its best place, if that was asked for.
+    grafted: Tree | None = field(repr=False)
+    _held: dict[str, bytes] = field(repr=False)
+
+    @property
+    def jplace(self) -> dict[str, Any]:
+        return dict(json.loads(self._take("jplace")))
+
+    @property
+    def unplaced(self) -> list[str]:
+        """The names of the queries that do not belong."""
+        return self._take("unplaced").decode().split("\n")[:-1]
+
+    def to_frame(self) -> pandas.DataFrame:
+        """A row for each placed query: its best edge, its central edge, and its taxon if there is a taxonomy."""
+        import pandas
+
+        text = dict.fromkeys(["query", "tip", "rank", "taxon"], str)
+        return pandas.read_csv(
+            io.BytesIO(self._take("table")), sep="\t", dtype=text, keep_default_na=False, quoting=3
+        )
+
+    def write(self, destination: Destination) -> None:
+        """As jplace."""
+        with open_output(destination, self.backbone.files) as file:
+            file.write(self._take("jplace"))
+
+    def draw(self, path: Path) -> None:
+        """The tree with the placed mass on its edges, as SVG, PDF or PNG by the suffix."""
+        from rankseq.draw import draw_tree
+
+        draw_tree(
+            self.backbone.tree._core,
+            path,
+            self.backbone.files,
+            mass={e: m for e, m in enumerate(self.mass) if m},
+        )
+
+    def describe(self) -> str:
+        return f"{self.backbone.describe()}\n{self.placed:,} of {self.queries:,} queries placed; {self.queries - self.placed:,} do not belong"
+
+    def _take(self, name: str) -> bytes:
+        if name not in self._held:
+            raise ValueError(
+                "the results were streamed to files; call place without destinations to hold them"
+            )
+        return self._held[name]
+
+
+def place(
+    tree: Backbone | AnyTree,
+    references: GenomeSet | Genomes | None = None,
+    queries: Genomes | None = None,
+    mates: Sequences | None = None,
+    *,
+    output: Destination | None = None,
+    table: Destination | None = None,
+    unplaced: Destination | None = None,
+    graft: bool = False,
+    taxonomy: Path | None = None,
+    sample: str | None = None,
+    nearest: bool = False,
+    interleaved: bool | None = None,
+    command_line: str = "rankseq.phylo.place",
+    threads: int | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Placements:
+    """Places unaligned reads, genes or genomes, of either strand, on the edges of a tree.
+
+    `tree` and `references` are as `Backbone` takes them, or `tree` is a `Backbone`. `queries` is a path or an
+    iterable of sequences; a `str` on its own is a path, and a folder has a genome in each file. With a `sample`
+    name, all reads are placed together as one query.
+
+    Given any of `output` (jplace), `table` and `unplaced`, results are streamed there in constant memory.
+    Otherwise they are held in the result.
+    """
+    if queries is None:
+        raise TypeError("place needs queries")
+    backbone = (
+        tree if isinstance(tree, Backbone) else Backbone(tree, references, nearest=nearest, threads=threads)
+    )
+    outputs: dict[str, object] = {
+        "graft": graft,
+        "invocation": command_line,
+        "ranks": taxonomy and _ranks(taxonomy, backbone),
+    }
+    inputs = [queries, mates, taxonomy, *backbone.files]
+    opened: Any
+    if is_path(queries) and os.path.isdir(queries):
+        if mates is not None or sample is not None:
+            raise ValueError(
+                "each file of a folder is one query, so it takes neither mates nor a sample name"
+            )
+        opened, paths = open_genomes(queries)
+        inputs += paths
+    else:
+        opened = (*open_reads(queries, mates), interleaved, sample and " ".join(sample.split()))  # type: ignore[arg-type]
+    held = {
+        name: io.BytesIO() for name in ("jplace", "table", "unplaced") if output is table is unplaced is None
+    }
+    with contextlib.ExitStack() as stack:
+        files: dict[str, BinaryIO | None] = {
+            "jplace": None if output is None else stack.enter_context(open_output(output, inputs)),
+            "table": None
+            if table is None
+            else stack.enter_context(open_streamed_table(table, inputs, _NUMBER_COLUMNS)),
+            "unplaced": None if unplaced is None else stack.enter_context(open_output(unplaced, inputs)),
+        }
+        found = backbone._core.place(opened, outputs | files | held, thread_count(threads), progress)
+    warn_of(found["notes"])
+    grafted = found["grafted"] and Tree(found["grafted"], files=inputs)
+    return Placements(
+        backbone,
+        found["queries"],
+        found["placed"],
+        found["mass"],
+        grafted,
+        {name: file.getvalue() for name, file in held.items()},
+    )
+
+
+def _ranks(path: Path, backbone: Backbone) -> _core.RankFields:
+    taxonomy = read_taxonomy(path, list(backbone.genomes))
+    taxa = sorted({taxon for lineage in taxonomy.lineages for taxon in lineage if taxon})
+    numbers: dict[str | None, int] = {taxon: number for number, taxon in enumerate(taxa)}
+    longest = [1 - least_identity(rank) if least_identity(rank) else float("inf") for rank in taxonomy.ranks]
+    by_rank = [[numbers.get(taxon) for taxon in column] for column in zip(*taxonomy.lineages, strict=True)]
+    return (
+        list(zip(taxonomy.ranks, longest, strict=True)),
+        [" ".join(taxon.split()) for taxon in taxa],
+        by_rank,
+    )

@@ -1,0 +1,22 @@
+//! Placing queries on the edges of a reference tree.
+//!
+//! `backbone` prepares the reference once: `columns` aligns its sequences if need be, `model` and `pruning`
+//! fit the substitution model and give each node's bases, and `tables` turns those into scores. For a query,
+//! `placer` finds its columns through the nearest references, sums table rows for all edges, and has
+//! `lengths` refine the best few. References too large for that go through `squares`.
+
+mod backbone;
+mod columns;
+mod jplace;
+mod lengths;
+mod model;
+mod placement;
+mod placer;
+mod pruning;
+mod squares;
+mod stream;
+mod tables;
+
+pub use backbone::{Backbone, Basis, References};
+pub use placement::Ranks;
+pub use stream::{Outputs, Placed, QuerySet, place_stream};

@@ -1,0 +1,172 @@
+//! Placement from a query's LRDs to the references: by weighted least squares, as APPLES does it (Balaban et
+//! al. 2020), or simply on the nearest tip.
+
+use super::backbone::Backbone;
+use super::placement::{Geometry, Place, Placement, best_few, normalise};
+use crate::score::fit::{Fitter, ceiling, pieces};
+use crate::tree::Tree;
+use crate::{Error, Result};
+
+/// The share of its ceiling that the LRD of unrelated pieces saves.
+const CHANCE_SAVING: f64 = 0.07;
+/// No genome farther than this is found.
+const FAR: f64 = 0.4;
+
+/// For each genome: the LRDs of the pieces that were found there, and their ceilings, summed.
+#[derive(Clone, Default)]
+pub struct Likeness(Vec<[u64; 2]>);
+
+impl Likeness {
+    pub fn observe(&mut self, fitter: &mut Fitter, bases: &[u8], genomes: usize) {
+        self.0.resize(genomes, [0; 2]);
+        for piece in pieces(bases.len(), crate::align::Mode::Fast) {
+            fitter.fit(&bases[piece.clone()]);
+            for fit in &fitter.fits {
+                let [lrd, most] = &mut self.0[fit.genome as usize];
+                (*lrd, *most) = (*lrd + fit.lrd as u64, *most + ceiling(piece.len()) as u64);
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.0.resize(self.0.len().max(other.0.len()), [0; 2]);
+        self.0.iter_mut().flatten().zip(other.0.iter().flatten()).for_each(|(total, more)| *total += more);
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(|&[_, most]| most == 0)
+    }
+
+    /// In substitutions per site. A genome that has little of the query is far, however close that little is.
+    fn distances(&self) -> Vec<f64> {
+        let widest = self.0.iter().map(|&[_, most]| most).max().unwrap_or(0);
+        let distance = |&[lrd, most]: &[u64; 2]| {
+            let survived = (1.0 - lrd as f64 / most as f64 - CHANCE_SAVING) / (1.0 - CHANCE_SAVING);
+            if 5 * most > widest && survived > 0.0 {
+                (-survived.ln() / 3.0).clamp(0.0, FAR) + 0.0
+            } else {
+                FAR
+            }
+        };
+        self.0.iter().map(distance).collect()
+    }
+
+    /// On the tips of least LRD, which share the weight.
+    pub fn nearest(&self, backbone: &Backbone, geometry: &Geometry) -> Placement {
+        let savings: Vec<u64> = self.0.iter().map(|[lrd, most]| most - lrd).collect();
+        let (top, distances) = (savings.iter().max(), self.distances());
+        let tied: Vec<usize> = (0..savings.len()).filter(|&genome| Some(&savings[genome]) == top).collect();
+        let mut weights: Vec<(usize, f64)> =
+            tied.iter().map(|&genome| (backbone.tips[genome], 1.0 / tied.len() as f64)).collect();
+        weights.sort_by_key(|&(edge, _)| edge);
+        let place = |(edge, weight): (usize, f64)| Place {
+            edge,
+            log_likelihood: weight.ln(),
+            weight,
+            distal: 0.0,
+            pendant: distances[tied[0]],
+        };
+        geometry.conclude(best_few(&weights).into_iter().map(place).collect(), &weights)
+    }
+
+    /// Weights follow from taking the residuals as normal, with the variance of the best fit.
+    pub fn least_squares(&self, backbone: &Backbone, geometry: &Geometry) -> Placement {
+        let (tree, distances) = (&backbone.tree, self.distances());
+        let floor = (distances.iter().fold(FAR, |least, &distance| distance.min(least)) / 2.0).max(1e-3);
+        let (mut below, mut above) =
+            (vec![Residuals::default(); tree.nodes.len()], vec![Residuals::default(); tree.nodes.len()]);
+        for (&tip, distance) in backbone.tips.iter().zip(distances) {
+            // A distance that was not measured is only a hint of the direction.
+            let weight = (distance + floor).powi(-2) * if distance == FAR { 1e-3 } else { 1.0 };
+            below[tip] = Residuals([weight, weight * distance, weight * distance * distance]);
+        }
+        let edges = tree.edges();
+        edges.iter().for_each(|&(node, parent, length)| {
+            below[parent] = below[parent].plus(below[node].moved(length), 1.0)
+        });
+        for &(node, parent, length) in edges.iter().rev() {
+            let beyond = above[parent].moved(tree.nodes[parent].length.unwrap_or(0.0));
+            above[node] = beyond.plus(below[parent], 1.0).plus(below[node].moved(length), -1.0);
+        }
+        let fit = |&(node, _, length): &(usize, usize, f64)| {
+            let (low, high) = (below[node], above[node]);
+            let distal = ((low.mean() - high.mean() + length) / 2.0).clamp(0.0, length);
+            let all = low.moved(distal).plus(high.moved(length - distal), 1.0);
+            let pendant = all.mean().max(0.0);
+            (all.moved(pendant).0[2].max(0.0), distal, pendant)
+        };
+        let fits: Vec<(f64, f64, f64)> = edges.iter().map(fit).collect();
+        let variance = fits.iter().fold(f64::INFINITY, |least, fit| fit.0.min(least))
+            / backbone.tips.len().min(10) as f64
+            + 1e-6;
+        let mut weights: Vec<(usize, f64)> =
+            fits.iter().map(|fit| -fit.0 / (2.0 * variance)).enumerate().collect();
+        let total = normalise(&mut weights);
+        let place = |(edge, weight): (usize, f64)| Place {
+            edge,
+            log_likelihood: total + weight.ln(),
+            weight,
+            distal: fits[edge].1,
+            pendant: fits[edge].2,
+        };
+        geometry.conclude(best_few(&weights).into_iter().map(place).collect(), &weights)
+    }
+}
+
+/// Over some tips, the weighted sums of 1, r and r squared, where r is a tip's distance to the query less its
+/// distance to a point of the tree.
+#[derive(Clone, Copy, Default)]
+struct Residuals([f64; 3]);
+
+impl Residuals {
+    /// For a point that is `length` farther from all those tips.
+    fn moved(self, length: f64) -> Self {
+        let [weight, sum, squares] = self.0;
+        Self([weight, sum - length * weight, squares - 2.0 * length * sum + length * length * weight])
+    }
+
+    fn plus(self, other: Self, sign: f64) -> Self {
+        Self(std::array::from_fn(|i| self.0[i] + sign * other.0[i]))
+    }
+
+    fn mean(self) -> f64 {
+        self.0[1] / self.0[0].max(1e-12)
+    }
+}
+
+/// The tree, scaled so that its paths match the LRD distances from a few of its genomes.
+pub fn rescaled(backbone: &Backbone) -> Result<Tree> {
+    let (mut tree, reference) = (backbone.tree.clone(), backbone.reference());
+    let (mut fitter, mut measured, mut paths) = (super::placer::thorough_fitter(backbone, None), 0.0, 0.0);
+    for genome in (0..backbone.tips.len()).step_by(backbone.tips.len().div_ceil(8)) {
+        let mut likeness = Likeness::default();
+        let letters = reference.genomes[genome]
+            .contigs
+            .clone()
+            .flat_map(|contig| reference.letters(contig))
+            .collect::<Vec<u8>>();
+        letters
+            .chunks(150)
+            .step_by(letters.len().div_ceil(150 * 3000))
+            .for_each(|piece| likeness.observe(&mut fitter, piece, backbone.tips.len()));
+        let from_tip = tree.distances_from(backbone.tips[genome]);
+        for (distance, &tip) in
+            likeness.distances().into_iter().zip(&backbone.tips).filter(|(distance, _)| *distance < FAR / 2.0)
+        {
+            (measured, paths) = (measured + distance, paths + from_tip[tip]);
+        }
+    }
+    if tree.edges().iter().all(|edge| edge.2 == 0.0) {
+        return Err(Error::in_file(
+            "the tree",
+            "references this large are placed by distance, which needs branch lengths",
+        ));
+    }
+    let scale = if measured > 0.0 && paths > 0.0 { measured / paths } else { 1.0 };
+    tree.nodes.iter_mut().for_each(|node| node.length = node.length.map(|length| length * scale));
+    Ok(tree)
+}
