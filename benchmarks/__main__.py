@@ -1,6 +1,8 @@
 import importlib
 import sys
+import warnings
 
+import rankseq
 from benchmarks.harness import WORK, describe_machine
 
 NAMES = [
@@ -10,6 +12,7 @@ NAMES = [
     "diverged",
     "pairs",
     "repeats",
+    "huge",
     "long_reads",
     "variants",
     "human_filter",
@@ -22,6 +25,7 @@ NAMES = [
 chosen = sys.argv[1:] or NAMES
 if unknown := set(chosen) - set(NAMES):
     sys.exit(f"no benchmark {', '.join(sorted(unknown))}; choose from {', '.join(NAMES)}")
+warnings.simplefilter("ignore", rankseq.InputWarning)
 WORK.mkdir(parents=True, exist_ok=True)
 print(describe_machine())
 for name in chosen:

@@ -21,9 +21,7 @@ def simulated(reference: str, rates: list[float], transitions: float) -> str:
     def make(path: Path) -> None:
         rng, genome, reads = np.random.default_rng(1), genomes.load(reference), []
         for rate in [*rates, 0]:
-            for name, codes, _ in sample_reads(
-                rng, genome, [100] * READS, Changes(rate, transitions=transitions)
-            ):
+            for name, codes, _ in sample_reads(rng, genome, [100] * READS, Changes(rate, transitions=transitions)):
                 reads.append((f"{name}:{rate}", codes if rate else rng.permutation(codes)))
         write_fastq(path, reads)
 
@@ -33,13 +31,9 @@ def simulated(reference: str, rates: list[float], transitions: float) -> str:
 def hits_of(tool: str) -> Hits:
     if tool != "LAST":
         mapped = (record for record in primaries() if not record.is_unmapped)
-        return {
-            str(record.query_name): (int(record.get_tag("AS")), record_is_right(record)) for record in mapped
-        }
+        return {str(record.query_name): (int(record.get_tag("AS")), record_is_right(record)) for record in mapped}
     hits: Hits = {}
-    for fields in (
-        line.split() for line in (WORK / SAM).read_text().splitlines() if not line.startswith("#")
-    ):
+    for fields in (line.split() for line in (WORK / SAM).read_text().splitlines() if not line.startswith("#")):
         score, start, span, clipped, aligned, length = (int(fields[column]) for column in (0, 2, 3, 7, 8, 10))
         if score > hits.get(fields[6], (0, False))[0]:
             hits[fields[6]] = (
@@ -62,9 +56,7 @@ def cells(hits: Hits, rates: list[float], floor: float = -np.inf) -> list[str]:
     ]
 
 
-def compare(
-    title: str, reference: str, rates: list[float], transitions: float, runs: list[tuple[str, str]]
-) -> None:
+def compare(title: str, reference: str, rates: list[float], transitions: float, runs: list[tuple[str, str]]) -> None:
     """The first run is ours. LAST is also shown with its threshold set to let as many shuffled reads pass."""
     reads, tools = (
         simulated(reference, rates, transitions),
@@ -82,13 +74,9 @@ def compare(
     )
     results = []
     for tool, options in (run for run in runs if run[0] in tools):
-        results.append(
-            (measure(command(tool, reference, reads, options), SAM, runs=3).seconds, hits_of(tool))
-        )
+        results.append((measure(command(tool, reference, reads, options), SAM, runs=3).seconds, hits_of(tool)))
         seconds, hits = results[-1]
-        table.row(
-            [f"{tool} {options}", f"{seconds:.2f}", f"{seconds / results[0][0]:.1f}", *cells(hits, rates)]
-        )
+        table.row([f"{tool} {options}", f"{seconds:.2f}", f"{seconds / results[0][0]:.1f}", *cells(hits, rates)])
         allowed = len(chance_scores(results[0][1]))
         if tool == "LAST" and len(chance_scores(hits)) > allowed:
             table.row(

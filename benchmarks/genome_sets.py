@@ -9,9 +9,7 @@ from benchmarks.harness import made
 from benchmarks.simulate import Changes, Rng, mutate
 
 
-def radiate(
-    rng: Rng, ancestor: genomes.Codes, count: int, step: float, indels: float = 0.02
-) -> list[genomes.Codes]:
+def radiate(rng: Rng, ancestor: genomes.Codes, count: int, step: float, indels: float = 0.02) -> list[genomes.Codes]:
     """A random lineage splits in two until there are `count`. A branch has `step` changes per site on average."""
     lineages = [ancestor]
     while len(lineages) < count:

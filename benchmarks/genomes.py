@@ -35,10 +35,7 @@ def plastome() -> str:
 def load(path: str | Path) -> dict[str, Codes]:
     table = np.full(256, 4, np.uint8)
     table[LETTERS] = range(5)
-    return {
-        str(record.id): table[np.frombuffer(bytes(record.seq), np.uint8)]
-        for record in read_records(WORK / path)
-    }
+    return {str(record.id): table[np.frombuffer(bytes(record.seq), np.uint8)] for record in read_records(WORK / path)}
 
 
 def letters(codes: Codes) -> bytes:

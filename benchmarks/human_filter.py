@@ -51,8 +51,7 @@ def scores_of(reference: str, reads: str) -> dict[str, tuple[float, dict[str, fl
                 {str(record.query_name): -float(record.get_tag("lr")) for record in mapped},
             )
             edits = {
-                str(r.query_name): r.query_alignment_length - r.query_length - float(r.get_tag("NM"))
-                for r in mapped
+                str(r.query_name): r.query_alignment_length - r.query_length - float(r.get_tag("NM")) for r in mapped
             }
             results[f"{label}: edits"] = seconds, edits
     if have("blastn"):
@@ -84,9 +83,7 @@ def main() -> None:
                 top.plot(recall, precision, **style)
                 bottom.plot(*metrics.roc_curve(is_human, scores)[:2], **style)
                 top.set(title=f"{rate:.0%} read error", xlabel="recall", ylabel="precision", ylim=(0.4, 1.01))
-                bottom.set(
-                    xlabel="false positive rate", ylabel="true positive rate", xlim=(0, 0.2), ylim=(0, 1.01)
-                )
+                bottom.set(xlabel="false positive rate", ylabel="true positive rate", xlim=(0, 0.2), ylim=(0, 1.01))
     table = Table(
         "Human against other mammals: area under ROC / precision-recall",
         ["tool: score", "seconds at 1%", *(f"{rate:.0%} error" for rate in ERROR_RATES)],

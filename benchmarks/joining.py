@@ -39,15 +39,11 @@ def run(tool: str, taxa: int) -> None:
 
 
 def main() -> None:
-    table = Table(
-        "Neighbour joining", ["taxa", "tool", "seconds", "times ours", "added MB", "MB of a 32-bit triangle"]
-    )
+    table = Table("Neighbour joining", ["taxa", "tool", "seconds", "times ours", "added MB", "MB of a 32-bit triangle"])
     for taxa, tools in SIZES.items():
         times = []
         for tool in tools:
-            measure(
-                f"cd '{ROOT}' && {sys.executable} -m benchmarks.joining {tool} {taxa}", "joining.txt", runs=1
-            )
+            measure(f"cd '{ROOT}' && {sys.executable} -m benchmarks.joining {tool} {taxa}", "joining.txt", runs=1)
             seconds, megabytes = map(float, (WORK / "joining.txt").read_text().split())
             times.append(seconds)
             table.row(

@@ -34,17 +34,13 @@ def bases_right(origins: dict[str, np.ndarray]) -> float:
 
 
 def simulated() -> None:
-    table = Table(
-        f"{READS:,} reads of about 10 kb", ["genome", "errors", "tool", *COST_COLUMNS, "% of bases right"]
-    )
+    table = Table(f"{READS:,} reads of about 10 kb", ["genome", "errors", "tool", *COST_COLUMNS, "% of bases right"])
     for reference in (genomes.ecoli(), genomes.chr2r()):
         for rate, preset in [(0.001, "map-hifi"), (0.02, "map-ont"), (0.10, "map-ont")]:
             rng = np.random.default_rng(3)
             lengths = (500 + rng.gamma(3, 3200, READS)).astype(int)
             reads = list(
-                sample_reads(
-                    rng, genomes.load(reference), lengths, Changes(rate, indels=0.55, mean_indel=1.3)
-                )
+                sample_reads(rng, genomes.load(reference), lengths, Changes(rate, indels=0.55, mean_indel=1.3))
             )
             write_fastq(WORK / "long.fq", ((name, codes) for name, codes, _ in reads))
             costs = []
@@ -69,9 +65,7 @@ def simulated() -> None:
 
 
 def real() -> None:
-    table = Table(
-        "Real long reads", ["reads", "copies", "tool", *COST_COLUMNS, "reads mapped", "bases that match"]
-    )
+    table = Table("Real long reads", ["reads", "copies", "tool", *COST_COLUMNS, "reads mapped", "bases that match"])
     for (name, file, preset), copies in ((entry, copies) for entry in REAL for copies in (1, 20)):
         reads = made(
             f"{name}.x{copies}",
@@ -80,14 +74,10 @@ def real() -> None:
         costs = []
         for tool in available("minimap2"):
             costs.append(
-                measure(
-                    command(tool, reference_of(name), reads, "" if tool == "rankseq" else f"-x {preset}"), SAM
-                )
+                measure(command(tool, reference_of(name), reads, "" if tool == "rankseq" else f"-x {preset}"), SAM)
             )
             found = records()
-            matches = sum(
-                sum(record.get_cigar_stats()[0][:3]) - int(record.get_tag("NM")) for record in found
-            )
+            matches = sum(sum(record.get_cigar_stats()[0][:3]) - int(record.get_tag("NM")) for record in found)
             mapped = sum(not record.is_supplementary for record in found)
             table.row(
                 [

@@ -1,4 +1,4 @@
-"""Placement on the pruning benchmark: accuracy beside the peers' recorded figures, and speed beside hmmalign and APPLES."""
+"""Placement: accuracy beside the peers' recorded figures, and speed beside hmmalign and APPLES."""
 
 import csv
 import importlib.util
@@ -85,25 +85,20 @@ def left_out_genomes() -> None:
     )
     for name in ("mammal_mito", "grass_plastomes"):
         records = {
-            str(record.id): record
-            for record in rankseq.io.read_records(DATA / "genomes" / name / "genomes.fa.gz")
+            str(record.id): record for record in rankseq.io.read_records(DATA / "genomes" / name / "genomes.fa.gz")
         }
         full, distances = build_tree(records, bootstrap=0), []
         for left_out, record in records.items():
             pruned = full.to_biopython()
             pruned.prune(left_out)
-            jplace = place(
-                pruned, {tip: other for tip, other in records.items() if tip != left_out}, [record]
-            ).jplace
+            jplace = place(pruned, {tip: other for tip, other in records.items() if tip != left_out}, [record]).jplace
             tree, whole = scorer.Tree(jplace["tree"]), scorer.Tree(full.newick)
             # The scorer knows an edge by the tips on one side. The two edges beside the tip become one.
             own = whole.bit[left_out]
             beside = next(iter(whole.touch[own if own > 1 else whole.all ^ own]))
             side = sum(tree.bit[tip] for tip in tree.bit if whole.bit[tip] & beside)
             distances.append(
-                tree.distances(side ^ tree.all if side & 1 else side)[
-                    tree.numbered[jplace["placements"][0]["p"][0][0]]
-                ]
+                tree.distances(side ^ tree.all if side & 1 else side)[tree.numbered[jplace["placements"][0]["p"][0][0]]]
             )
         table.row([name, len(records), f"{np.mean(distances):.2f}"])
 
@@ -120,9 +115,8 @@ def simulated_reads(path: Path, sources: dict[str, genomes.Codes], count: int) -
 
 def peer_seconds(pruning: Path, reads: str) -> float:
     """What hmmalign and APPLES take for `READS` reads, from their time on the first few. Set-up is not counted."""
-    shell(
-        f"zcat '{pruning}/refs.aln.fa.gz' > refs.fa; hmmbuild --dna --symfrac 0 refs.hmm refs.fa; head -n {2 * PEER_READS} {reads} > few.fa"
-    )
+    shell(f"zcat '{pruning}/refs.aln.fa.gz' > refs.fa; hmmbuild --dna --symfrac 0 refs.hmm refs.fa")
+    shell(f"head -n {2 * PEER_READS} {reads} > few.fa")
     shell(f"build_applesdtb.py -T 1 -s refs.fa -t '{pruning}/tree.nwk' -o apples.db")
     align = "hmmalign --outformat A2M refs.hmm few.fa | sed '/^>/!s/[a-z.]//g' > few.aln.fa"
     return (
@@ -150,9 +144,7 @@ def speed() -> None:
     for marker in MARKERS:
         pruning = FOLDER / marker / "p1"
         sources = genomes.load(pruning / "queries.fa.gz")
-        reads = made(
-            f"{marker}.reads.fa", lambda path, sources=sources: simulated_reads(path, sources, READS)
-        )
+        reads = made(f"{marker}.reads.fa", lambda path, sources=sources: simulated_reads(path, sources, READS))
         ours = measure(
             f"{RANKSEQ} place -t 1 '{pruning}/tree.nwk' '{pruning}/refs.aln.fa.gz' {reads}",
             "out.jplace",
@@ -160,13 +152,8 @@ def speed() -> None:
         )
         peer = peer_seconds(pruning, reads) if have("hmmalign") and have("run_apples.py") else float("nan")
         backbone = Backbone(pruning / "tree.nwk", pruning / "refs.aln.fa.gz")
-        shuffled = [
-            genomes.letters(rng.permutation(codes)) for codes in list(genomes.load(reads).values())[:5000]
-        ]
-        strays = (
-            f"{100 * place(backbone, queries=foreign).placed / len(foreign):.2f}"
-            for foreign in (shuffled, fly)
-        )
+        shuffled = [genomes.letters(rng.permutation(codes)) for codes in list(genomes.load(reads).values())[:5000]]
+        strays = (f"{100 * place(backbone, queries=foreign).placed / len(foreign):.2f}" for foreign in (shuffled, fly))
         table.row(
             [
                 marker,
@@ -182,14 +169,12 @@ def speed() -> None:
 def scale() -> None:
     def make(path: Path) -> None:
         rng = np.random.default_rng(14)
-        lineages = genome_sets.radiate(
-            rng, rng.integers(4, size=1500, dtype=np.uint8), 10_000, 0.01, indels=0
-        )
+        lineages = genome_sets.radiate(rng, rng.integers(4, size=1500, dtype=np.uint8), 10_000, 0.01, indels=0)
         genomes.write_fasta(path, ((f"t{number}", codes) for number, codes in enumerate(lineages)))
         stacked = np.eye(4, dtype=np.float32)[np.array(lineages)].reshape(len(lineages), -1)
-        build_tree(
-            1 - stacked @ stacked.T / 1500, (f"t{number}" for number in range(10_000)), method="nj"
-        ).write(WORK / "large.nwk")
+        build_tree(1 - stacked @ stacked.T / 1500, (f"t{number}" for number in range(10_000)), method="nj").write(
+            WORK / "large.nwk"
+        )
         reads = sample_reads(rng, genomes.load(path), [150] * 1_000_000, Changes(0.02, indels=0))
         write_fastq(WORK / "large.fq", ((f"r{number}", codes) for number, (_, codes, _) in enumerate(reads)))
 

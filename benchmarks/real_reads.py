@@ -16,9 +16,7 @@ def main() -> None:
     for name, mate in ((name, mate) for name in SETS for mate in (1, 2)):
         results = {}
         for tool in available("bwa mem", "minimap2"):
-            cost = measure(
-                command(tool, reference_of(name), f"'{DATA}/reads/{name}/reads_{mate}.fq.gz'"), SAM
-            )
+            cost = measure(command(tool, reference_of(name), f"'{DATA}/reads/{name}/reads_{mate}.fq.gz'"), SAM)
             results[tool] = cost, list(primaries())
         for tool, (cost, records) in results.items():
             pairs = zip(records, results.get("bwa mem", results[tool])[1], strict=True)

@@ -40,7 +40,7 @@ def taxonomy(name: str) -> dict[str, dict[str, str]]:
 
 def real_reads() -> None:
     table = Table(
-        "Real reads", ["reads", "genomes", "left out", "winner", "its family", "identity", "support"]
+        "Real reads", ["reads", "genomes", "left out", "winner", "its subfamily or family", "identity", "support"]
     )
     for reads, name, left_out in REAL:
         records = [
@@ -68,17 +68,14 @@ def real_reads() -> None:
 
 def by_bwa(reference: str, reads: str) -> str | None:
     lines = shell(
-        f"test -e {reference}.sa || bwa index {reference}; bwa mem {reference} {reads} | samtools view -F 2308 | cut -f3"
+        f"test -e {reference}.sa || bwa index {reference};bwa mem {reference} {reads} | samtools view -F 2308 | cut -f3"
     )
     return next((name for name, _ in Counter(lines.split()).most_common(1)), None)
 
 
 def by_mash(reference: str, reads: str) -> str | None:
     sketch = f"test -e {reference}.msh || mash sketch -i -k 15 -s 10000 {reference}"
-    return (
-        shell(f"{sketch}; mash screen {reference}.msh {reads} | sort -gr | sed -n 1p | cut -f5").strip()
-        or None
-    )
+    return shell(f"{sketch}; mash screen {reference}.msh {reads} | sort -gr | sed -n 1p | cut -f5").strip() or None
 
 
 def by_kraken(reference: str, reads: str) -> str | None:
@@ -87,9 +84,7 @@ def by_kraken(reference: str, reads: str) -> str | None:
     if not database.exists():
         (database / "taxonomy").mkdir(parents=True)
         taxa = range(1, len(records) + 2)
-        (database / "taxonomy/nodes.dmp").write_text(
-            "".join(f"{taxon}\t|\t1\t|\tno rank\t|\n" for taxon in taxa)
-        )
+        (database / "taxonomy/nodes.dmp").write_text("".join(f"{taxon}\t|\t1\t|\tno rank\t|\n" for taxon in taxa))
         (database / "taxonomy/names.dmp").write_text(
             "".join(f"{taxon}\t|\tt{taxon}\t|\t\t|\tscientific name\t|\n" for taxon in taxa)
         )
@@ -97,9 +92,8 @@ def by_kraken(reference: str, reads: str) -> str | None:
             database / "all.fa",
             ((f"g|kraken:taxid|{i + 2}", codes) for i, codes in enumerate(records.values())),
         )
-        shell(
-            f"kraken2-build --db {database} --no-masking --add-to-library {database}/all.fa && kraken2-build --db {database} --build"
-        )
+        shell(f"kraken2-build --db {database} --no-masking --add-to-library {database}/all.fa")
+        shell(f"kraken2-build --db {database} --build")
     calls = Counter(
         int(taxon) for taxon in shell(f"kraken2 --db {database} {reads} | cut -f3").split() if int(taxon) > 1
     )
@@ -123,9 +117,7 @@ def left_out_mammals() -> None:
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         for name in tested:
             reference, reads = (f"{Path(folder).name}/{name}.{suffix}" for suffix in ("fa", "fq"))
-            genomes.write_fasta(
-                WORK / reference, ((other, codes) for other, codes in mammals.items() if other != name)
-            )
+            genomes.write_fasta(WORK / reference, ((other, codes) for other, codes in mammals.items() if other != name))
             own = [read[:2] for read in sample_reads(rng, {name: mammals[name]}, [100] * 100, Changes(0.01))]
             for foreign in (0, 900):
                 write_fastq(
@@ -134,9 +126,7 @@ def left_out_mammals() -> None:
                 )
                 for label, call in tools.items():
                     winner = call(reference, reads)
-                    right[label, foreign] += (
-                        bool(winner) and taxa[str(winner)]["family"] == taxa[name]["family"]
-                    )
+                    right[label, foreign] += bool(winner) and taxa[str(winner)]["family"] == taxa[name]["family"]
     table = Table(
         f"100 reads of each of {len(tested)} mammals, itself left out: a winner of its family",
         ["tool", "alone", "with 900 fly reads"],
@@ -147,9 +137,7 @@ def left_out_mammals() -> None:
 
 def strains() -> None:
     reference = genome_sets.bacteria(10, 2e-5)
-    source = made(
-        "strain.fa", lambda path: genomes.write_fasta(path, [("s4", genomes.load(reference)["s4"])])
-    )
+    source = made("strain.fa", lambda path: genomes.write_fasta(path, [("s4", genomes.load(reference)["s4"])]))
     reads = made("strain.fq", f"wgsim -S 1 -N 100000 -1 150 -2 150 -e .01 -r 0 {source} strain.fq /dev/null")
     commands = {"rankseq": f"{RANKSEQ} score -t 1 {reference} {reads} | sed -n 2p | cut -f1"}
     if have("mash"):
@@ -168,9 +156,7 @@ def strains() -> None:
         for name, codes in genomes.load(reference).items()
     }
     scores = rankseq.score_genomes(halved, WORK / reads)
-    print(
-        f"\nWith half of s4 missing, the sources are {scores.mixture}, with support {scores.rows[0].support:.2f}"
-    )
+    print(f"\nWith half of s4 missing, the sources are {scores.mixture}, with support {scores.rows[0].support:.2f}")
 
 
 def main() -> None:

@@ -13,9 +13,7 @@ PEERS = ["minimap2", "SNAP", "strobealign", "bwa mem", "bowtie2"]
 def main() -> None:
     for label, reference in [("E. coli", genomes.ecoli()), ("the human mitogenome", genomes.mitogenome())]:
         reads, _ = wgsim(reference, 300_000)
-        compare(
-            f"300,000 reads on {label}", {tool: command(tool, reference, reads) for tool in available(*PEERS)}
-        )
+        compare(f"300,000 reads on {label}", {tool: command(tool, reference, reads) for tool in available(*PEERS)})
     skim()
     scaling()
 
@@ -33,14 +31,10 @@ def scaling() -> None:
     reference = genomes.ecoli()
     reads, _ = wgsim(reference, 3_000_000)
     packed = made(f"{reads}.gz", f"gzip -k {reads}")
-    table = Table(
-        "3,000,000 reads on E. coli", ["input", "output", "1 thread, s", "2 threads, s", "gain", "peak MB"]
-    )
+    table = Table("3,000,000 reads on E. coli", ["input", "output", "1 thread, s", "2 threads, s", "gain", "peak MB"])
     for label, file, kind in [("plain", reads, "sam"), ("gzip", packed, "sam"), ("gzip", packed, "bam")]:
         one, two = (
-            measure(
-                f"{RANKSEQ} align -t {threads} --format {kind} {reference} {file}", SAM, cores=threads, runs=3
-            )
+            measure(f"{RANKSEQ} align -t {threads} --format {kind} {reference} {file}", SAM, cores=threads, runs=3)
             for threads in (1, 2)
         )
         figures = (f"{figure:.2f}" for figure in (one.seconds, two.seconds, one.seconds / two.seconds))

@@ -56,9 +56,7 @@ def sample_reads(
         contig = names[rng.integers(len(names))]
         taken = min(length + length // 4 + 20, len(genome[contig]))
         start = int(rng.integers(len(genome[contig]) - taken + 1))
-        codes, origins = (
-            array[:length] for array in mutate(rng, genome[contig][start : start + taken], changes)
-        )
+        codes, origins = (array[:length] for array in mutate(rng, genome[contig][start : start + taken], changes))
         name = f"{contig}_{start + 1}_{start + origins.max() + 1}_0_0_{number}"
         yield (
             name,

@@ -26,8 +26,7 @@ def real_trees() -> None:
         deposited = genomes.load(DATA / "genomes" / name / "genomes.fa.gz")
         rotated = {name: np.roll(codes, rng.integers(len(codes))) for name, codes in deposited.items()}
         turned = {
-            name: genomes.reverse_complement(codes) if rng.random() < 0.5 else codes
-            for name, codes in rotated.items()
+            name: genomes.reverse_complement(codes) if rng.random() < 0.5 else codes for name, codes in rotated.items()
         }
         for state, records in [("as deposited", deposited), ("rotated and reversed", turned)]:
             genomes.write_fasta(WORK / "set.fa", records.items())
@@ -63,9 +62,7 @@ def calibration() -> None:
 
 
 def speed() -> None:
-    table = Table(
-        "Speed beside mash triangle -s 5000, which builds no tree", ["genomes", "tool", *COST_COLUMNS]
-    )
+    table = Table("Speed beside mash triangle -s 5000, which builds no tree", ["genomes", "tool", *COST_COLUMNS])
     jobs = [
         ("400 mitogenomes", "tree", genome_sets.mitogenomes(400)),
         ("2,000 mitogenomes", "tree", genome_sets.mitogenomes(2000)),
@@ -76,9 +73,7 @@ def speed() -> None:
         ours = measure(f"{RANKSEQ} {command} -t 1 {fasta}", runs=2)
         table.row([label, f"rankseq {command}", *cost_cells(ours, ours)])
         if have("mash"):
-            table.row(
-                [label, "mash", *cost_cells(measure(f"mash triangle -i -p 1 -s 5000 {fasta}", runs=2), ours)]
-            )
+            table.row([label, "mash", *cost_cells(measure(f"mash triangle -i -p 1 -s 5000 {fasta}", runs=2), ours)])
 
 
 def main() -> None:

@@ -32,9 +32,8 @@ def plant(reference: str, path: Path) -> None:
         else:
             alt = np.append(ref, rng.integers(4, size=length))
         if ref.max() < 4:
-            lines.append(
-                f"{contig}\t{position + 1}\t.\t{genomes.letters(ref).decode()}\t{genomes.letters(alt).decode()}\t.\t.\t."
-            )
+            alleles = "\t".join(genomes.letters(allele).decode() for allele in (ref, alt))
+            lines.append(f"{contig}\t{position + 1}\t.\t{alleles}\t.\t.\t.")
         position += len(ref)
     path.write_text("\n".join(lines) + "\n")
 
@@ -57,23 +56,16 @@ def main() -> None:
         f"bcftools consensus -f {reference} planted.vcf.gz > sample.fa && "
         f"wgsim -S 1 -N {LENGTH * DEPTH // 300} -1 150 -2 150 -e .005 -r 0 sample.fa sample_1.fq sample_2.fq",
     )
-    table = Table(
-        f"Variants in {LENGTH // 10**6} Mb of chr2R at depth {DEPTH}", ["tool", "SNP F1, %", "indel F1, %"]
-    )
+    table = Table(f"Variants in {LENGTH // 10**6} Mb of chr2R at depth {DEPTH}", ["tool", "SNP F1, %", "indel F1, %"])
     for tool in available("bwa mem", "minimap2"):
         options = "--format bam" if tool == "rankseq" else ""
-        shell(
-            f"{command(tool, reference, 'sample_1.fq sample_2.fq', options)} | samtools sort -l 1 -o sample.bam"
-        )
-        called = normalised(
-            reference,
-            f"bcftools mpileup -Ou -f {reference} sample.bam | bcftools call -mv --ploidy 1 | bcftools view -i 'QUAL>=20'",
-        )
+        shell(f"{command(tool, reference, 'sample_1.fq sample_2.fq', options)} | samtools sort -l 1 -o sample.bam")
+        calls = f"bcftools mpileup -Ou -f {reference} sample.bam | bcftools call -mv --ploidy 1"
+        called = normalised(reference, f"{calls} | bcftools view -i 'QUAL>=20'")
         scores = []
         for snps in (True, False):
             ours, true = (
-                {site for site in sites if (len(site[1]) == len(site[2])) == snps}
-                for sites in (called, truth)
+                {site for site in sites if (len(site[1]) == len(site[2])) == snps} for sites in (called, truth)
             )
             scores.append(f"{200 * len(ours & true) / (len(ours) + len(true)):.2f}")
         table.row([tool, *scores])

@@ -38,9 +38,7 @@ def write_fasta(path, sequences):
 def write_fastq(path, reads, suffix=""):
     """Reads are named r0, r1 and so on. Their qualities rise, so that a missed reversal shows."""
     qualities = lambda count: "".join(chr(35 + i % 39) for i in range(count))  # noqa: E731
-    path.write_text(
-        "".join(f"@r{i}{suffix}\n{read}\n+\n{qualities(len(read))}\n" for i, read in enumerate(reads))
-    )
+    path.write_text("".join(f"@r{i}{suffix}\n{read}\n+\n{qualities(len(read))}\n" for i, read in enumerate(reads)))
     return path
 
 

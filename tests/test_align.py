@@ -17,17 +17,11 @@ def share_right(rng, aligner, genome, rate, count=400):
     reads = [mutate(rng, genome[start : start + 100], rate) for start in starts]
     hits = aligner.align(reverse_complement(read) if i % 2 else read for i, read in enumerate(reads))
     return (
-        sum(
-            bool(hit) and start - 10 < hit.start < start + 100
-            for hit, start in zip(hits, starts, strict=True)
-        )
-        / count
+        sum(bool(hit) and start - 10 < hit.start < start + 100 for hit, start in zip(hits, starts, strict=True)) / count
     )
 
 
-@pytest.mark.parametrize(
-    ("mode", "rate", "least"), [("fast", 0.01, 1), ("fast", 0.1, 0.8), ("sensitive", 0.25, 0.95)]
-)
+@pytest.mark.parametrize(("mode", "rate", "least"), [("fast", 0.01, 1), ("fast", 0.1, 0.8), ("sensitive", 0.25, 0.95)])
 def test_reads_find_their_place(rng, human, mode, rate, least):
     assert share_right(rng, Aligner({"MT": human}, mode), human, rate) >= least
 
@@ -147,13 +141,9 @@ def test_the_summary_says_what_sensitive_mode_would_gain(rng, cli, tmp_path, hum
         tmp_path / "reads.fq",
         [mutate(rng, human[start : start + 100], 0.25) for start in range(0, 16_000, 40)],
     )
-    fast, sensitive = (
-        cli("align", "ref.fa", "reads.fq", "--mode", mode).stderr for mode in ("fast", "sensitive")
-    )
+    fast, sensitive = (cli("align", "ref.fa", "reads.fq", "--mode", mode).stderr for mode in ("fast", "sensitive"))
     before, after = (float(re.search(r"([\d.]+)%\) mapped", summary)[1]) for summary in (fast, sensitive))
-    assert int(re.search(r"--mode sensitive would map about (\d+)%", fast)[1]) == pytest.approx(
-        after - before, abs=5
-    )
+    assert int(re.search(r"--mode sensitive would map about (\d+)%", fast)[1]) == pytest.approx(after - before, abs=5)
 
 
 @pytest.mark.parametrize(
@@ -172,9 +162,7 @@ def test_shuffled_reads_of_a_real_at_rich_genome_stay_unmapped(rng, shared):
     (moth,) = read_records(shared / "data/reads/moth_mito_hifi/reference.fa")
     reads = [shuffled(rng, str(moth.seq[start : start + 150])) for start in range(0, 15_000, 2)]
     reads += [
-        shuffled(rng, str(moth.seq[start : start + size]))
-        for start in range(0, 14_000, 50)
-        for size in (300, 1200)
+        shuffled(rng, str(moth.seq[start : start + size])) for start in range(0, 14_000, 50) for size in (300, 1200)
     ]
     for mode in ("fast", "sensitive"):
         assert sum(hit is not None for hit in Aligner(moth, mode).align(reads)) < len(reads) / 1000

@@ -25,8 +25,7 @@ def reads(tmp_path):
     }
     source = "".join(contigs.values()) + contigs["b"] * 3 + contigs["a"]
     pieces = (
-        source[rng.randrange(len(source) - 20) :][: rng.choice([20, 75, 151, 400, 401, 3000])]
-        for _ in range(1500)
+        source[rng.randrange(len(source) - 20) :][: rng.choice([20, 75, 151, 400, 401, 3000])] for _ in range(1500)
     )
     reads = [
         mutate(rng, rng.choice([piece, reverse_complement(piece)]), rng.choice([0, 0.02, 0.1, 0.7]), 0.3)
@@ -46,9 +45,7 @@ def test_samtools_sorts_it_and_agrees_with_nm(cli, tmp_path, reads, mode, circul
         reads = [read for read in reads if len(read) < 500]
         write_fastq(tmp_path / "reads.fq", reads)
     cli("align", "ref.fa", "reads.fq", "--mode", mode, *circular, "-o", "out.sam")
-    pipeline = (
-        "samtools sort -o sorted.bam out.sam && samtools index sorted.bam && samtools calmd sorted.bam ref.fa"
-    )
+    pipeline = "samtools sort -o sorted.bam out.sam && samtools index sorted.bam && samtools calmd sorted.bam ref.fa"
     done = subprocess.run(pipeline, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     records = read_sam(tmp_path / "out.sam")
@@ -102,11 +99,7 @@ def test_mapped_only(cli, tmp_path, reads):
     cli("align", "ref.fa", "reads.fq", "-o", "all.sam")
     cli("align", "ref.fa", "reads.fq", "-o", "mapped.sam", "--mapped-only")
     everything = read_sam(tmp_path / "all.sam")
-    assert (
-        read_sam(tmp_path / "mapped.sam")
-        == [record for record in everything if record.is_mapped]
-        != everything
-    )
+    assert read_sam(tmp_path / "mapped.sam") == [record for record in everything if record.is_mapped] != everything
 
 
 def test_bam_holds_a_cigar_of_more_than_65535_steps(rng, tmp_path):

@@ -30,9 +30,7 @@ def test_the_distance_is_in_substitutions_per_site(rng, human, rate):
 def test_strand_start_contigs_and_missing_parts_do_not_matter(rng, tmp_path):
     x = dna(rng, 60_000)
     y = mutate(rng, x, 0.05)
-    pieces = [
-        rng.choice([str, reverse_complement])(y[start : start + 1500]) for start in range(0, len(y), 1500)
-    ]
+    pieces = [rng.choice([str, reverse_complement])(y[start : start + 1500]) for start in range(0, len(y), 1500)]
     rng.shuffle(pieces)
     variants = {
         "x": [x],
@@ -55,9 +53,7 @@ def test_large_genomes_are_sampled_unless_they_are_nearly_equal(rng):
     far = mutate(rng, x, 0.03, indels=0)
     assert between(x, substitute(x, *range(1000, 700_000, 35_000))) == pytest.approx(20 / 700_000, rel=0.01)
     assert between(x, far) == pytest.approx(jukes_cantor(x, far), rel=0.05)
-    assert between(x, reverse_complement(far[9999:] + far[:9999])) == pytest.approx(
-        between(x, far), rel=0.005
-    )
+    assert between(x, reverse_complement(far[9999:] + far[:9999])) == pytest.approx(between(x, far), rel=0.005)
     assert between(x, dna(rng, 700_000)) == 1
 
 
@@ -74,9 +70,7 @@ def test_queries_and_blocks_get_the_values_of_the_whole_matrix(rng, human):
 def test_raw_distances_are_those_of_the_definition(rng):
     genomes = {name: dna(rng, rng.randrange(50, 200), "AACCGGTTN") for name in "abc"}
     for p, m in [(2, 5), (4, 100)]:
-        expected = [
-            [dna_lrd(x, y, p, m) if x is not y else 0 for y in genomes.values()] for x in genomes.values()
-        ]
+        expected = [[dna_lrd(x, y, p, m) if x is not y else 0 for y in genomes.values()] for x in genomes.values()]
         assert distance_matrix(genomes, p=p, m=m, raw=True).values.tolist() == expected
 
 
@@ -86,14 +80,14 @@ def test_the_command_lists_unrelated_pairs_and_keeps_names_as_text(rng, cli, tmp
         {"007": human, "7": mutate(rng, human, 0.1), "NA": dna(rng, 16_000), "tiny": "AC"},
     )
     done = cli("dist", "set.fa")
-    frame = pandas.read_csv(
-        io.StringIO(done.stdout), sep="\t", dtype={"genome": str}, keep_default_na=False
-    ).set_index("genome")
+    frame = pandas.read_csv(io.StringIO(done.stdout), sep="\t", dtype={"genome": str}, keep_default_na=False).set_index(
+        "genome"
+    )
     assert list(frame.index) == list(frame.columns) == ["007", "7", "NA", "tiny"]
     assert frame["NA"].tolist() == [1, 1, 0, 1]
     assert "5 unrelated pair(s) got the cap of 1: 007 and NA;" in done.stderr
-    assert "at -p 9 -m 4" in done.stderr
+    assert "at -p 10 -m 4" in done.stderr
     cli("dist", "set.fa", "-o", "set.xlsx")
-    assert pandas.read_excel(tmp_path / "set.xlsx", dtype=str, keep_default_na=False)[
-        "genome"
-    ].tolist() == list(frame.index)
+    assert pandas.read_excel(tmp_path / "set.xlsx", dtype=str, keep_default_na=False)["genome"].tolist() == list(
+        frame.index
+    )

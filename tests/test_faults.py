@@ -29,8 +29,7 @@ def test_a_full_disk_keeps_the_earlier_output(cli, tmp_path, many_reads):
 
     (tmp_path / "out.sam").write_text("earlier")
     assert (
-        "out.sam"
-        in cli("align", REFERENCE, many_reads, "-o", "out.sam", status=1, preexec_fn=limit_file_size).stderr
+        "out.sam" in cli("align", REFERENCE, many_reads, "-o", "out.sam", status=1, preexec_fn=limit_file_size).stderr
     )
     assert (tmp_path / "out.sam").read_text() == "earlier"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["many.fq", "out.sam"]
@@ -64,9 +63,7 @@ def test_ctrl_c_interrupts_a_python_call():
         "aligner = rankseq.Aligner({'g': dna(500_000)}, 'exact', m=500); read = dna(100_000);"
         "print(flush=True); aligner.align(read)"
     )
-    with subprocess.Popen(
-        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         time.sleep(0.3)
         process.send_signal(signal.SIGINT)
@@ -104,9 +101,7 @@ def test_an_aligner_works_after_a_fork_and_from_many_threads(human):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(aligner.align, reads)) == expected
         assert list(pool.map(lambda _: list(aligner.align(reads)), range(4))) == [expected] * 4
-    child = multiprocessing.get_context("fork").Process(
-        target=lambda: os._exit(list(aligner.align(reads)) != expected)
-    )
+    child = multiprocessing.get_context("fork").Process(target=lambda: os._exit(list(aligner.align(reads)) != expected))
     child.start()
     child.join(60)
     assert child.exitcode == 0

@@ -21,9 +21,7 @@ def test_a_version_1_index_still_aligns(mode):
 
 def test_the_command_saves_the_same_file_for_any_threads(rng, cli, tmp_path):
     write_fasta(tmp_path / "ref.fa", {"a": dna(rng, 300_000), "b": dna(rng, 50)})
-    assert (
-        "2 genome(s), 2 contig(s), 300,050 bases" in cli("index", "ref.fa", "-o", "one.rsi", "-t", 1).stderr
-    )
+    assert "2 genome(s), 2 contig(s), 300,050 bases" in cli("index", "ref.fa", "-o", "one.rsi", "-t", 1).stderr
     cli("index", "ref.fa", "-o", "five.rsi", "-t", 5)
     assert (tmp_path / "one.rsi").read_bytes() == (tmp_path / "five.rsi").read_bytes()
     assert Index(tmp_path / "one.rsi").contigs == {"a": 300_000, "b": 50}
@@ -32,8 +30,7 @@ def test_the_command_saves_the_same_file_for_any_threads(rng, cli, tmp_path):
 def test_any_damage_is_a_clear_error(tmp_path):
     good, path = VERSION_1.read_bytes(), tmp_path / "bad.rsi"
     flipped = (
-        good[:at] + bytes([good[at] ^ 0x10]) + good[at + 1 :]
-        for at in [*range(130), *range(130, len(good), 37)]
+        good[:at] + bytes([good[at] ^ 0x10]) + good[at + 1 :] for at in [*range(130), *range(130, len(good), 37)]
     )
     for bad in [*flipped, good[:20], good[:-1], good + b"\0", gzip.compress(good)]:
         path.write_bytes(bad)

@@ -25,9 +25,7 @@ def test_a_long_read_aligns_from_end_to_end(rng, mode, rate, indels):
 
 def test_long_indels_stay_within_one_alignment(rng):
     genome = dna(rng, 20_000)
-    hit = Aligner({"g": genome}).align(
-        genome[1000:4000] + genome[4700:8000] + dna(rng, 400) + genome[8000:11_000]
-    )
+    hit = Aligner({"g": genome}).align(genome[1000:4000] + genome[4700:8000] + dna(rng, 400) + genome[8000:11_000])
     assert (hit.start, hit.end, hit.edits, hit.supplementary) == (1000, 11_000, 1100, ())
     assert "700D" in hit.cigar
     assert "400I" in hit.cigar

@@ -16,14 +16,11 @@ PYTHON_LAYERS = "errors _core settings < io store draw < distance align < score 
 
 def test_the_demo_aligns_its_reads_where_they_came_from(cli, tmp_path):
     cli("demo", "-o", "tour")
-    records = [record for record in read_sam(tmp_path / "tour/human_fast.sam") if not record.has_tag("SA")]
+    records = [record for record in read_sam(tmp_path / "tour/human.sam") if not record.has_tag("SA")]
     starts = [
-        f"_{record.reference_start - record.query_alignment_start + 1}{'+-'[record.is_reverse]}"
-        for record in records
+        f"_{record.reference_start - record.query_alignment_start + 1}{'+-'[record.is_reverse]}" for record in records
     ]
-    assert (
-        sum(record.query_name.endswith(start) for record, start in zip(records, starts, strict=True)) > 19_700
-    )
+    assert sum(record.query_name.endswith(start) for record, start in zip(records, starts, strict=True)) > 19_700
 
 
 def test_commands_whose_work_is_in_rust_import_no_heavy_library():
@@ -52,6 +49,4 @@ def test_imports_follow_the_layers(layers, folder, suffix, pattern):
         module = path.relative_to(ROOT / folder).parts[0].removesuffix(f".{suffix}")
         if module not in ("lib", "simulate", "__init__", "__main__"):
             source = path.read_text().partition("#[cfg(test)]\nmod tests")[0]
-            assert [
-                name for name in re.findall(pattern, source) if level.get(name, 0) > level[module]
-            ] == [], path
+            assert [name for name in re.findall(pattern, source) if level.get(name, 0) > level[module]] == [], path

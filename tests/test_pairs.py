@@ -8,9 +8,7 @@ from rankseq import Aligner
 
 
 def library(rng, genome, count=200, size=400):
-    fragments = [
-        genome[rng.randrange(len(genome) - 2 * size) :][: round(rng.gauss(size, 25))] for _ in range(count)
-    ]
+    fragments = [genome[rng.randrange(len(genome) - 2 * size) :][: round(rng.gauss(size, 25))] for _ in range(count)]
     return [mates(rng.choice([fragment, reverse_complement(fragment)])) for fragment in fragments]
 
 
@@ -42,9 +40,7 @@ def test_flags_and_mate_fields(rng, align):
         (dna(rng, 100), dna(rng, 100)),
     ]
     records, stats = align({"g": genome, "other": other}, special + library(rng, genome))
-    fields = [
-        " ".join(record.to_string().split("\t")[i] for i in (0, 1, 2, 3, 6, 7, 8)) for record in records[:14]
-    ]
+    fields = [" ".join(record.to_string().split("\t")[i] for i in (0, 1, 2, 3, 6, 7, 8)) for record in records[:14]]
     assert fields == [
         *("r0 99 g 1001 = 1301 400", "r0 147 g 1301 = 1001 -400"),
         *("r1 83 g 1301 = 1001 -400", "r1 163 g 1001 = 1301 400"),
@@ -87,18 +83,14 @@ def test_a_pair_within_a_repeat_stays_together_with_mapq_zero(rng):
 
 def test_mates_that_face_outwards_are_learned_too(rng, align):
     genome = dna(rng, 30_000)
-    _, stats = align(
-        {"g": genome}, [tuple(map(reverse_complement, pair)) for pair in library(rng, genome, size=3000)]
-    )
+    _, stats = align({"g": genome}, [tuple(map(reverse_complement, pair)) for pair in library(rng, genome, size=3000)])
     assert stats["properly_paired"] > 390
     assert stats["insert_size"] == pytest.approx(-2800, abs=10)
 
 
 def test_a_pair_may_span_the_origin(rng, align):
     genome = dna(rng, 5000)
-    records, _ = align(
-        {"g": genome}, [mates(genome[-200:] + genome[:200]), *library(rng, genome)], "--circular"
-    )
+    records, _ = align({"g": genome}, [mates(genome[-200:] + genome[:200]), *library(rng, genome)], "--circular")
     assert [(record.reference_start, record.is_proper_pair) for record in records[:2]] == [
         (4800, True),
         (100, True),
@@ -107,13 +99,9 @@ def test_a_pair_may_span_the_origin(rng, align):
 
 def test_interleaved_pairs_give_the_same_records(rng, align, cli, tmp_path):
     genome = dna(rng, 20_000)
-    records, _ = align(
-        {"g": genome}, [(mutate(rng, a, 0.05), mutate(rng, b, 0.05)) for a, b in library(rng, genome)]
-    )
+    records, _ = align({"g": genome}, [(mutate(rng, a, 0.05), mutate(rng, b, 0.05)) for a, b in library(rng, genome)])
     lines = [(tmp_path / f"{side}.fq").read_text().splitlines(keepends=True) for side in (0, 1)]
-    (tmp_path / "both.fq").write_text(
-        "".join("".join(side[i : i + 4]) for i in range(0, 800, 4) for side in lines)
-    )
+    (tmp_path / "both.fq").write_text("".join("".join(side[i : i + 4]) for i in range(0, 800, 4) for side in lines))
     cli("align", "ref.fa", "both.fq", "-o", "both.sam")
     assert read_sam(tmp_path / "both.sam") == records
     cli("align", "ref.fa", "both.fq", "--single", "-o", "both.sam")

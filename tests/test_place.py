@@ -49,9 +49,7 @@ def best_edges(placements):
 
 
 def test_whole_sequences_get_their_edge_and_their_lengths(backbone):
-    frame = place(
-        backbone, queries={"q_a": QUERIES["q_a"], "q_cd": reverse_complement(QUERIES["q_cd"])}
-    ).to_frame()
+    frame = place(backbone, queries={"q_a": QUERIES["q_a"], "q_cd": reverse_complement(QUERIES["q_cd"])}).to_frame()
     assert backbone.basis == "given alignment"
     assert frame[["best_edge", "central_edge", "tip"]].to_numpy().tolist() == [[0, 0, "a"], [5, 5, ""]]
     assert frame["pendant_length"].tolist() == pytest.approx([0.01, 0.01], abs=0.006)
@@ -61,13 +59,10 @@ def test_whole_sequences_get_their_edge_and_their_lengths(backbone):
 
 def test_the_jplace_follows_its_specification(rng, backbone):
     reads = {
-        f'r"{start}\\;size=3': mutate(rng, QUERIES["q_a"][start : start + 120], 0.01)
-        for start in range(0, 3800, 20)
+        f'r"{start}\\;size=3': mutate(rng, QUERIES["q_a"][start : start + 120], 0.01) for start in range(0, 3800, 20)
     }
     jplace = place(backbone, queries=reads).jplace
-    lengths = {
-        int(number): float(length) for length, number in re.findall(r":([\d.]+)\{(\d+)\}", jplace["tree"])
-    }
+    lengths = {int(number): float(length) for length, number in re.findall(r":([\d.]+)\{(\d+)\}", jplace["tree"])}
     assert list(lengths) == list(range(9))
     assert (jplace["version"], {type(value) for value in jplace["metadata"].values()}) == (3, {str})
     assert jplace["fields"] == [
@@ -82,37 +77,27 @@ def test_the_jplace_follows_its_specification(rng, backbone):
         _, likelihoods, weights, _, _ = zip(*placement["p"], strict=True)
         assert list(weights) == sorted(weights, reverse=True)
         assert 0.9 < sum(weights) <= 1
-        assert weights[-1] / weights[0] == pytest.approx(
-            2.718282 ** (likelihoods[-1] - likelihoods[0]), rel=1e-3
-        )
-        assert all(
-            0 <= distal <= lengths[edge] and pendant > 0 for edge, _, _, distal, pendant in placement["p"]
-        )
+        assert weights[-1] / weights[0] == pytest.approx(2.718282 ** (likelihoods[-1] - likelihoods[0]), rel=1e-3)
+        assert all(0 <= distal <= lengths[edge] and pendant > 0 for edge, _, _, distal, pendant in placement["p"])
     assert sum(placement["p"][0][0] == 0 for placement in jplace["placements"]) > 0.75 * len(reads)
 
 
 def test_the_central_edge_and_the_expected_distance_follow_from_the_weights(backbone):
-    placements = place(
-        backbone, queries=[QUERIES["q_cd"][start : start + 40] for start in range(0, 3900, 13)]
-    )
+    placements = place(backbone, queries=[QUERIES["q_cd"][start : start + 40] for start in range(0, 3900, 13)])
     tree = backbone.tree.to_biopython()
     nodes = list(tree.find_clades(order="postorder"))
     depths = tree.depths(unit_branch_lengths=True)
 
     def nodes_between(a, b):
         meeting = tree.common_ancestor(nodes[a], nodes[b])
-        return (
-            depths[nodes[a]] + depths[nodes[b]] - 2 * depths[meeting] - (meeting not in (nodes[a], nodes[b]))
-        )
+        return depths[nodes[a]] + depths[nodes[b]] - 2 * depths[meeting] - (meeting not in (nodes[a], nodes[b]))
 
     def path(a, b):
         meeting = tree.common_ancestor(nodes[a[0]], nodes[b[0]])
         return sum(abs(tree.distance(meeting, nodes[p[0]]) - p[3]) for p in (a, b)) if a is not b else 0
 
     moved = 0
-    for row, placement in zip(
-        placements.to_frame().itertuples(), placements.jplace["placements"], strict=True
-    ):
+    for row, placement in zip(placements.to_frame().itertuples(), placements.jplace["placements"], strict=True):
         places, total = placement["p"], sum(p[2] for p in placement["p"])
         expected = [sum(p[2] * nodes_between(edge, p[0]) for p in places) for edge in range(9)]
         assert expected[row.central_edge] <= min(expected) + 3 * (1 - total) + 1e-4
@@ -133,9 +118,7 @@ def test_strangers_are_counted_and_listed(rng, backbone):
 
 
 def test_mates_and_samples_are_placed_as_one(rng, backbone):
-    first, second = (
-        [QUERIES["q_a"][start + offset :][:80] for start in range(0, 3500, 10)] for offset in (0, 300)
-    )
+    first, second = ([QUERIES["q_a"][start + offset :][:80] for start in range(0, 3500, 10)] for offset in (0, 300))
     second = list(map(reverse_complement, second))
     alone, together = (place(backbone, None, first, mates).to_frame() for mates in (None, second))
     assert len(together) == len(first)
@@ -180,9 +163,7 @@ def test_gaps_in_records_of_unequal_length_are_dropped_with_a_note():
 
 
 def test_tips_that_tree_and_references_do_not_share_are_named():
-    with pytest.raises(
-        InputError, match=r"1 tip\(s\) have no sequence: f; 1 sequence\(s\) are not in the tree: g"
-    ):
+    with pytest.raises(InputError, match=r"1 tip\(s\) have no sequence: f; 1 sequence\(s\) are not in the tree: g"):
         Backbone(TREE, {name.replace("f", "g"): bases for name, bases in TIPS.items()})
 
 
@@ -207,7 +188,20 @@ def test_the_command_saves_reuses_and_writes_every_answer(rng, cli, tmp_path):
     )
     direct = cli("place", "tree.nwk", "refs.fa", "queries.fa", "--save", "refs.rsp", "-t", 1)
     assert "the references are aligned" in direct.stderr
-    options = "--table t.tsv --taxonomy taxa.tsv --unplaced u.txt --graft g.nwk --draw d.pdf -t 3".split()
+    options = [
+        "--table",
+        "t.tsv",
+        "--taxonomy",
+        "taxa.tsv",
+        "--unplaced",
+        "u.txt",
+        "--graft",
+        "g.nwk",
+        "--draw",
+        "d.pdf",
+        "-t",
+        "3",
+    ]
     reused = cli("place", "refs.rsp", "queries.fa", *options)
     assert json.loads(reused.stdout) | {"metadata": 0} == json.loads(direct.stdout) | {"metadata": 0}
     taxa = [line.split("\t")[-2:] for line in (tmp_path / "t.tsv").read_text().splitlines()[1:]]
@@ -240,9 +234,7 @@ def test_a_version_1_reference_still_places_and_damage_is_noticed(tmp_path):
 
 def test_a_real_marker_by_the_benchmarks_own_scorer(shared, cli):
     pruning = shared / "data/placement/ssu/p2"
-    jplace = cli(
-        "place", *(pruning / name for name in ("tree.nwk", "refs.aln.fa.gz", "queries.fa.gz"))
-    ).stdout
+    jplace = cli("place", *(pruning / name for name in ("tree.nwk", "refs.aln.fa.gz", "queries.fa.gz"))).stdout
     scorer = [sys.executable, "-B", pruning.parent.parent / "score.py", pruning / "truth.tsv", "/dev/stdin"]
     score = json.loads(subprocess.check_output(scorer, input=jplace, text=True))
     assert (score["share_placed"], score["mean_nd_all"] < 0.6) == (1, True)

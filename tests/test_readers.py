@@ -36,9 +36,7 @@ def test_references_as_people_save_them(cli, case):
 
 @each_case("fastq", "same")
 def test_reads_as_people_save_them(cli, case):
-    assert pairs(CASES / case["file"]) == [
-        [read["name"], read["seq"]] for read in EXPECTED[case["like"]]["reads"]
-    ]
+    assert pairs(CASES / case["file"]) == [[read["name"], read["seq"]] for read in EXPECTED[case["like"]]["reads"]]
     done = cli("align", REFERENCE, CASES / case["file"])
     assert places(done.stdout) == placements(case["like"])
     assert_mentions(case, done.stderr)
@@ -110,9 +108,7 @@ def test_zstd_is_read_and_must_be_whole(tmp_path):
 
 def test_pipes_are_opened_once(cli, tmp_path):
     os.mkfifo(tmp_path / "reference")
-    threading.Thread(
-        target=(tmp_path / "reference").write_bytes, args=[REFERENCE.read_bytes()], daemon=True
-    ).start()
+    threading.Thread(target=(tmp_path / "reference").write_bytes, args=[REFERENCE.read_bytes()], daemon=True).start()
     done = cli("align", "reference", "-", input=gzip.compress(READS.read_bytes()), text=False)
     assert places(done.stdout.decode()) == placements("fastq/clean.fq")
 

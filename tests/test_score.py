@@ -12,9 +12,7 @@ from rankseq.io import read_records
 
 
 def sequence(rng, genome, count, length=100, errors=0.01):
-    reads = (
-        mutate(rng, genome[rng.randrange(len(genome) - length) :][:length], errors) for _ in range(count)
-    )
+    reads = (mutate(rng, genome[rng.randrange(len(genome) - length) :][:length], errors) for _ in range(count))
     return [rng.choice([read, reverse_complement(read)]) for read in reads]
 
 
@@ -44,9 +42,7 @@ def test_the_source_wins_and_the_figures_describe_it(rng, family):
 def test_exact_mode_equals_the_definition(rng):
     genomes = {name: dna(rng, 150) for name in "xyz"}
     reads = [*sequence(rng, genomes["y"], 5, 40, 0.1), dna(rng, 30)]
-    expected = {
-        name: sum(best_window({name: bases}, read)[0] for read in reads) for name, bases in genomes.items()
-    }
+    expected = {name: sum(best_window({name: bases}, read)[0] for read in reads) for name, bases in genomes.items()}
     assert {row.genome: row.score for row in score_genomes(genomes, reads, mode="exact").rows} == expected
 
 
@@ -109,9 +105,7 @@ def test_the_command_with_pairs_an_index_a_taxonomy_and_assignments(rng, cli, tm
     Index({name: family[name] for name in "bcz"}).save(tmp_path / "without.rsi")
     for mate in "12":
         write_fastq(tmp_path / f"{mate}.fq", sequence(rng, family["a"], 200), f"/{mate}")
-    (tmp_path / "taxa.csv").write_text(
-        "Species;id;Family;Genus\nG a;a;F;G\nG b;b;F;G\nH c;c;F;H\nZ z;z;Y;Z\n"
-    )
+    (tmp_path / "taxa.csv").write_text("Species;id;Family;Genus\nG a;a;F;G\nG b;b;F;G\nH c;c;F;H\nZ z;z;Y;Z\n")
     for index, taxon in [("all.rsi", ["a", "species", "G a"]), ("without.rsi", ["b", "family", "F"])]:
         done = cli("score", index, "1.fq", "2.fq", "--taxonomy", "taxa.csv", "--assignments", "reads.tsv")
         best = next(csv.DictReader(io.StringIO(done.stdout), delimiter="\t"))
@@ -137,9 +131,7 @@ def test_names_stay_text_in_a_workbook(rng, cli, tmp_path, family):
     cli("score", "genomes.fa", "reads.fq", "-o", "out.xlsx", "--assignments", "reads.xlsx")
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]
     assert [(cell.value, cell.data_type) for cell in cells] == [("genome", "s"), ("=1+1", "s"), ("007", "s")]
-    assert [cell.data_type for cell in openpyxl.load_workbook(tmp_path / "reads.xlsx").active[2]] == list(
-        "ssnn"
-    )
+    assert [cell.data_type for cell in openpyxl.load_workbook(tmp_path / "reads.xlsx").active[2]] == list("ssnn")
 
 
 def test_threads_do_not_change_the_scores(rng, family):

@@ -108,19 +108,19 @@ def test_odd_names_are_read_back_by_both_libraries():
     names = ["Zea_mays", "B73 (v5)", "a,b;c:d", "x[2]", "007"]
     newick = build_tree(ADDITIVE.to_numpy(), names).newick
     assert {tip.name for tip in Phylo.read(io.StringIO(newick), "newick").get_terminals()} == set(names)
-    assert {
-        tip.taxon.label for tip in parse(build_tree(ADDITIVE.to_numpy(), [*names[1:], "it's"])).leaf_nodes()
-    } == {*names[1:], "it's"}
+    assert {tip.taxon.label for tip in parse(build_tree(ADDITIVE.to_numpy(), [*names[1:], "it's"])).leaf_nodes()} == {
+        *names[1:],
+        "it's",
+    }
 
 
 @pytest.mark.parametrize(
     "text",
     [
         ADDITIVE.to_csv(sep="\t"),
-        "\ufeff"
-        + ADDITIVE.astype(float).to_csv(sep=";", decimal=",", quoting=2, lineterminator="\r\n")
-        + ";;;\r\n",
+        "\ufeff" + ADDITIVE.astype(float).to_csv(sep=";", decimal=",", quoting=2, lineterminator="\r\n") + ";;;\r\n",
         ADDITIVE.to_csv(index_label=False),
+        ADDITIVE.to_csv(sep=";"),
         "  5\n" + ADDITIVE.to_csv(sep=" ", header=False).replace(" 1", "\n 1"),
         "\t5\na\nb\t3\nc\t6\t7\nd\t9\t10\t5\ne\t16\t17\t14\t17\n",
     ],
@@ -159,9 +159,7 @@ def test_the_command_from_genomes_or_their_matrix_and_its_drawings(rng, cli, tmp
 @each_case("newick", "same")
 def test_newick_as_people_save_it(case):
     tree, expected = read_tree(CASES / case["file"]), EXPECTED[case["like"]]
-    edges = [
-        [[tip.name for tip in clade.get_terminals()], clade.branch_length] for clade in tree.find_clades()
-    ][1:]
+    edges = [[[tip.name for tip in clade.get_terminals()], clade.branch_length] for clade in tree.find_clades()][1:]
     assert sorted(edges) == sorted(expected["edges"])
 
 
@@ -173,9 +171,7 @@ def test_bad_newick_is_refused(case):
 
 
 def test_a_ladder_of_100000_tips_is_ordinary(tmp_path):
-    (tmp_path / "ladder.nwk").write_text(
-        "(" * 99_999 + "t" + "".join(f",t{tip}:1)" for tip in range(99_999)) + ";"
-    )
+    (tmp_path / "ladder.nwk").write_text("(" * 99_999 + "t" + "".join(f",t{tip}:1)" for tip in range(99_999)) + ";")
     assert read_tree(tmp_path / "ladder.nwk").root.clades[1].name == "t99998"
 
 

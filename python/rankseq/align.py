@@ -15,8 +15,8 @@ from rankseq.io.genomes import Genomes
 from rankseq.io.output import Destination, open_output, suffix_of
 from rankseq.io.reads import estimate_bases, open_reads
 from rankseq.io.sequences import Letters, Sequences, as_bytes, is_one_sequence, is_path, name_of
-from rankseq.store import Index, as_index
 from rankseq.settings import thread_count
+from rankseq.store import Index, as_index
 
 Mode: TypeAlias = Literal["fast", "sensitive", "exact"]
 Format: TypeAlias = Literal["sam", "bam", "paf"]
@@ -73,9 +73,7 @@ class AlignSummary:
         def percent(count: int) -> str:
             return f"{count:,} ({count / max(self.reads, 1):.1%})"
 
-        lines = [
-            f"{self.reads:,} reads: {percent(self.mapped)} mapped, {percent(self.confident)} at MAPQ 30 or more"
-        ]
+        lines = [f"{self.reads:,} reads: {percent(self.mapped)} mapped, {percent(self.confident)} at MAPQ 30 or more"]
         if self.identity is not None:
             lines[0] += f", {self.identity:.1%} identity"
         if self.paired:
@@ -115,9 +113,7 @@ class Aligner:
         threads: int | None = None,
     ) -> None:
         if max_lrd is not None and mode != "exact":
-            raise ValueError(
-                "a maximum LRD applies to exact mode only; other modes take a maximum divergence"
-            )
+            raise ValueError("a maximum LRD applies to exact mode only; other modes take a maximum divergence")
         if not 0 <= max_divergence <= 1:
             raise ValueError(f"the maximum divergence is a share from 0 to 1, not {max_divergence}")
         if min(p, m, max_lrd or 0) < 0 or max(p, m, max_lrd or 0) >= 2**63:
@@ -142,7 +138,7 @@ class Aligner:
         """
         if is_one_sequence(reads):
             return _primary(self._core.align_one(as_bytes(reads)))
-        return self._align_lazily(([read] for read in reads), paired=False)  # type: ignore[union-attr, list-item]
+        return self._align_lazily(([read] for read in reads), paired=False)  # type: ignore[list-item]
 
     def align_pairs(
         self, pairs: Iterable[tuple[Letters, Letters]]
@@ -163,9 +159,7 @@ class Aligner:
                     break
             if not batch:
                 return
-            yield from map(
-                _primary, self._core.align_all(_core.Reader.from_memory("the reads", batch, "dna"), paired)
-            )
+            yield from map(_primary, self._core.align_all(_core.Reader.from_memory("the reads", batch, "dna"), paired))
 
     def align_file(
         self,
@@ -200,9 +194,7 @@ class Aligner:
         if self.mode == "exact" and not force:
             self._refuse_hours_of_work([reads, mates])
         with open_output(output, [reads, mates, *self.index.files]) as file:
-            counts, notes = self._core.align_stream(
-                *open_reads(reads, mates), interleaved, options, file, progress
-            )
+            counts, notes = self._core.align_stream(*open_reads(reads, mates), interleaved, options, file, progress)
         warn_of(notes)
         return AlignSummary(**counts)
 

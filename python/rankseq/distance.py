@@ -34,9 +34,7 @@ def lrd_halves(x: Letters, y: Letters, p: int, m: int) -> tuple[int, int]:
         raise ValueError(f"p must be at least 1 and m at least 0, not p={p} and m={m}")
     strings = unwrap(x), unwrap(y)
     wide = any(isinstance(string, str) and not string.isascii() for string in strings)
-    halves = _core.lrd_halves(
-        _encode(strings[0], wide), _encode(strings[1], wide), wide, min(p, _HUGE), min(m, _HUGE)
-    )
+    halves = _core.lrd_halves(_encode(strings[0], wide), _encode(strings[1], wide), wide, min(p, _HUGE), min(m, _HUGE))
     left, right = (offsets + m * capped for offsets, capped in halves)
     return left, right
 

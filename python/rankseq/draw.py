@@ -65,10 +65,7 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
         height[number] = (height[below[0]] + height[below[-1]]) / 2 if below else tips
         tips += not below
     edges = [(number, parent) for number, (_, _, parent) in enumerate(nodes) if parent is not None]
-    corners = [
-        [(depth[up], height[up]), (depth[up], height[down]), (depth[down], height[down])]
-        for down, up in edges
-    ]
+    corners = [[(depth[up], height[up]), (depth[up], height[down]), (depth[down], height[down])] for down, up in edges]
     axes.add_collection(LineCollection(corners, colors=_INK, linewidths=0.9 if named else 0.4))
     right = max(*depth, 1e-9) * 1.02
     axes.set(xlim=(-0.02 * right, right), yticks=[], xlabel="distance")
@@ -85,9 +82,7 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
         )
         axes.set_yticks(range(tips), [nodes[tip][0][:60] for tip in leaves])
         axes.tick_params(axis="y", left=False, labelleft=False, labelright=True)
-        for number in (
-            number for number, below in enumerate(children) if below and nodes[number][0] and not mass
-        ):
+        for number in (number for number, below in enumerate(children) if below and nodes[number][0] and not mass):
             axes.annotate(
                 nodes[number][0],
                 (depth[number], height[number]),
@@ -111,13 +106,9 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
         axes.set_title(f"The area of a circle is the mass placed on its edge; the largest is {most:,.1f}")
 
 
-def _draw_heat_map(
-    figure: Figure, axes: Axes, tips: list[str], names: Sequence[str], values: NDArray[Any]
-) -> None:
+def _draw_heat_map(figure: Figure, axes: Axes, tips: list[str], names: Sequence[str], values: NDArray[Any]) -> None:
     row_of = {name: row for row, name in enumerate(names)}
     order = [row_of[name] for name in tips[:: len(tips) // 2000 + 1]]
-    image = axes.imshow(
-        values[numpy.ix_(order, order)], cmap="viridis_r", aspect="auto", interpolation="nearest"
-    )
+    image = axes.imshow(values[numpy.ix_(order, order)], cmap="viridis_r", aspect="auto", interpolation="nearest")
     axes.set(xticks=[], yticks=[], xlabel="the same genomes, in the same order")
     figure.colorbar(image, ax=axes, label="distance", shrink=min(1, 4 / figure.get_figheight()))

@@ -16,8 +16,8 @@ from rankseq.io.reads import open_reads
 from rankseq.io.sequences import Path, Sequences
 from rankseq.io.tables import open_streamed_table, write_table
 from rankseq.io.taxonomy import Taxonomy, least_identity, read_taxonomy
-from rankseq.store import Index, as_index
 from rankseq.settings import check_seed, thread_count
+from rankseq.store import Index, as_index
 
 if TYPE_CHECKING:
     import pandas
@@ -92,18 +92,14 @@ class GenomeScores:
 
     def describe(self) -> str:
         best = self.rows[0]
-        lines = [
-            f"{self.index.describe()}; {self.reads_found:,} of {self.reads:,} reads found, in {self.mode} mode"
-        ]
+        lines = [f"{self.index.describe()}; {self.reads_found:,} of {self.reads:,} reads found, in {self.mode} mode"]
         if self.winner is None:
             return f"{lines[0]}\nno match: no genome fits these reads better than chance"
-        lines.append(
-            f"winner: {best.genome}, support {best.support:.0%}, identity {best.identity or 0:.1%}, breadth {best.breadth:.0%}"
-        )
+        fit = f"identity {best.identity or 0:.1%}, breadth {best.breadth:.0%}"
+        lines.append(f"winner: {best.genome}, support {best.support:.0%}, {fit}")
         if len(self.mixture) > 1:
             lines.append(
-                "the sample is a mixture: "
-                + ", ".join(f"{name} {share:.0%}" for name, share in self.mixture.items())
+                "the sample is a mixture: " + ", ".join(f"{name} {share:.0%}" for name, share in self.mixture.items())
             )
         if best.taxon:
             lines.append(f"deepest rank that the reads support: {best.rank} {best.taxon}")
@@ -145,9 +141,7 @@ def score_genomes(
             if assignments is None
             else stack.enter_context(open_streamed_table(assignments, inputs, numbers=(2, 3)))
         )
-        found = _core.score_genomes(
-            index._core, *open_reads(reads, mates), options | {"assignments": file}, progress
-        )
+        found = _core.score_genomes(index._core, *open_reads(reads, mates), options | {"assignments": file}, progress)
     warn_of(found["notes"])
     rows: list[GenomeScore] = []
     sources = {row["genome"] for row in found["rows"] if row["call"]}
@@ -156,9 +150,7 @@ def score_genomes(
         row |= {"genome": names[number], "score_per_base": row["score"] / max(found["bases"], 1)}
         if taxa and number in sources:
             # The reads of a mixture's other sources do not speak against this one.
-            ties = [
-                (best, count) for best, count in found["ties"] if number in best or sources.isdisjoint(best)
-            ]
+            ties = [(best, count) for best, count in found["ties"] if number in best or sources.isdisjoint(best)]
             row["rank"], row["taxon"] = _deepest_taxon(taxa, number, row["identity"] or 0, ties)
         if found["support"] is None and not rows:
             row["call"] = "no match"
@@ -176,10 +168,6 @@ def _deepest_taxon(
             inside = {taxonomy.lineages[other][level] == taxon for other in best}
             if len(inside) == 1:
                 votes[inside.pop()] += count
-        if (
-            taxon
-            and identity >= least_identity(rank)
-            and votes[True] >= max(1, _LEAST_AGREEMENT * sum(votes))
-        ):
+        if taxon and identity >= least_identity(rank) and votes[True] >= max(1, _LEAST_AGREEMENT * sum(votes)):
             return rank, taxon
     return None, None

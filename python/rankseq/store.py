@@ -71,18 +71,14 @@ def as_index(reference: Index | Genomes, threads: int | None) -> Index:
     return reference if isinstance(reference, Index) else Index(reference, threads=threads)
 
 
-def as_genome_set(
-    genomes: GenomeSet | Genomes, threads: int | None, source: _core.Source | None = None
-) -> GenomeSet:
+def as_genome_set(genomes: GenomeSet | Genomes, threads: int | None, source: _core.Source | None = None) -> GenomeSet:
     """Reads genomes without indexing them. `source` is the file at the path `genomes`, if it is open already."""
     if isinstance(genomes, GenomeSet):
         return genomes
     return genome_set_of(*open_genomes(genomes, source), threads)
 
 
-def genome_set_of(
-    opened: _core.Source | _core.GenomeInput, paths: list[Path], threads: int | None
-) -> GenomeSet:
+def genome_set_of(opened: _core.Source | _core.GenomeInput, paths: list[Path], threads: int | None) -> GenomeSet:
     if isinstance(opened, _core.Source):
         return Index(paths[0], threads=threads)
     packed, notes = _core.Reference.read(opened)

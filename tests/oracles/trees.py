@@ -9,9 +9,7 @@ def join(matrix, average=False):
     formed, matrix = set(), numpy.array(matrix, float)
     while len(groups) > 2:
         means = 0 * matrix[0] if average else matrix.sum(0) / (len(groups) - 2)
-        i, j = min(
-            itertools.combinations(range(len(groups)), 2), key=lambda ij: matrix[ij] - means[list(ij)].sum()
-        )
+        i, j = min(itertools.combinations(range(len(groups)), 2), key=lambda ij: matrix[ij] - means[list(ij)].sum())
         weights = (len(groups[i]), len(groups[j])) if average else (1, 1)
         row = numpy.average(matrix[[i, j]], 0, weights) - (0 if average else matrix[i, j] / 2)
         matrix[i], matrix[:, i], matrix[i, i] = row, row, 0
@@ -25,6 +23,4 @@ def balanced_length(tree, matrix):
     """Pauplin's formula, for an unrooted DendroPy tree whose tips are numbers."""
     paths = tree.phylogenetic_distance_matrix()
     pairs = itertools.combinations(tree.taxon_namespace, 2)
-    return sum(
-        2.0 ** (1 - paths.path_edge_count(a, b)) * matrix[int(a.label), int(b.label)] for a, b in pairs
-    )
+    return sum(2.0 ** (1 - paths.path_edge_count(a, b)) * matrix[int(a.label), int(b.label)] for a, b in pairs)

@@ -22,9 +22,7 @@ from rankseq.io.output import open_output
 @click.argument("reads")
 @click.argument("mates", required=False)
 @options.output
-@click.option(
-    "--format", type=click.Choice(["sam", "bam", "paf"]), help="[default: by the suffix of -o, else sam]"
-)
+@click.option("--format", type=click.Choice(["sam", "bam", "paf"]), help="[default: by the suffix of -o, else sam]")
 @click.option(
     "--mode",
     type=click.Choice(["fast", "sensitive", "exact"]),
@@ -34,9 +32,7 @@ from rankseq.io.output import open_output
 )
 @options.interleaved
 @click.option("--circular", is_flag=True, help="All contigs are circles.")
-@click.option(
-    "--circular-contig", multiple=True, metavar="NAME", help="This contig is a circle. May be repeated."
-)
+@click.option("--circular-contig", multiple=True, metavar="NAME", help="This contig is a circle. May be repeated.")
 @click.option("-R", "--read-group", metavar="LINE", help=r"Such as '@RG\tID:lane1\tSM:B73'.")
 @click.option("--mapped-only", is_flag=True, help="Leave out reads, or whole pairs, that do not map.")
 @click.option(
@@ -48,9 +44,7 @@ from rankseq.io.output import open_output
 )
 @click.option("-p", type=int, default=3, show_default=True, help="The p-mer length of the LRD.")
 @click.option("-m", type=int, default=4, show_default=True, help="The most that one p-mer costs.")
-@click.option(
-    "--max-lrd", type=int, help="In exact mode, map reads up to this LRD.  [default: those beyond chance]"
-)
+@click.option("--max-lrd", type=int, help="In exact mode, map reads up to this LRD.  [default: those beyond chance]")
 @click.option("--force", is_flag=True, help="In exact mode, start even if it may take hours.")
 @click.option("--stats", metavar="FILE", help="Write the summary as JSON.")
 @options.threads
@@ -93,9 +87,7 @@ def command(
     )
     with contextlib.ExitStack() as stack:
         # Opened first, so that a bad path fails before the work and not after it.
-        stats_file = (
-            stack.enter_context(open_output(stats, [reads, mates, *aligner.index.files])) if stats else None
-        )
+        stats_file = stack.enter_context(open_output(stats, [reads, mates, *aligner.index.files])) if stats else None
         summary = aligner.align_file(
             reads,
             mates,
@@ -113,6 +105,4 @@ def command(
 
             stats_file.write(json.dumps(dataclasses.asdict(summary), indent=2).encode() + b"\n")
     tell(summary.describe())
-    tell(
-        f"{mode} mode, {aligner.threads} thread(s), {_core.simd_level()}: {time.perf_counter() - started:.2f} s"
-    )
+    tell(f"{mode} mode, {aligner.threads} thread(s), {_core.simd_level()}: {time.perf_counter() - started:.2f} s")

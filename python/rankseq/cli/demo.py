@@ -2,58 +2,67 @@ import gzip
 import os
 import random
 import shlex
-import time
 from pathlib import Path
 
 import click
 
-from rankseq import Aligner, _core
-from rankseq.align import Mode
-from rankseq.cli import options
+from rankseq.cli import align, dist, options, place, score, tree
 from rankseq.cli.console import tell
 from rankseq.io.output import open_output
 
 DATA = Path(__file__).parent.parent / "data"
 READS, READ_LENGTH, ERROR_RATE = 20_000, 150, 0.01
 
+#: Each is run as shown, with its files in the output folder.
+TOUR = [
+    ("Human reads on the human genome", align, "--circular human.fa human_reads.fq -o human.sam"),
+    ("Orangutan reads on it, some 15% away", align, "--circular human.fa orangutan_reads.fq -o fast.sam"),
+    ("The same in sensitive mode", align, "--circular --mode sensitive human.fa orangutan_reads.fq -o sensitive.sam"),
+    ("Which genome are those reads from", score, "genomes.fa orangutan_reads.fq -o scores.tsv"),
+    ("How far apart are the genomes", dist, "genomes.fa -o distances.tsv"),
+    ("Their tree", tree, "genomes.fa --midpoint -o tree.nwk"),
+    ("The reads, placed on it", place, "tree.nwk genomes.fa orangutan_reads.fq -o reads.jplace"),
+]
+
 
 @click.command("demo", epilog=options.example("rankseq demo -o rankseq-demo"))
-@click.option(
-    "-o", "--output", default="rankseq-demo", show_default=True, metavar="DIR", help="Where to write."
-)
+@click.option("-o", "--output", default="rankseq-demo", show_default=True, metavar="DIR", help="Where to write.")
 @options.seed
 @options.threads
 def command(output: str, seed: int, threads: int | None) -> None:
     """Run the main jobs on two real mitogenomes."""
+    output = os.path.join(".", output) if output.startswith("-") else output
     os.makedirs(output, exist_ok=True)
-    folder, rng = Path(output), random.Random(seed)
+    _write_inputs(Path(output), random.Random(seed))
+    tell(f"From each of the human and orangutan mitogenomes, simulated {READS:,} reads and two relatives.")
+    for title, module, line in TOUR:
+        arguments = [os.path.join(output, word) if "." in word else word for word in line.split()]
+        tell(f"\n{title}:\n$ rankseq {module.command.name} {shlex.join(arguments)}")
+        module.command.main([*arguments, *(["-t", str(threads)] if threads else [])], standalone_mode=False)
+    tell(f"\nThe files are in {output}")
+
+
+def _write_inputs(folder: Path, rng: random.Random) -> None:
+    files = {"genomes.fa": b""}
     for species in ("human", "orangutan"):
         fasta = gzip.decompress((DATA / f"{species}.fa.gz").read_bytes())
-        _write(folder / f"{species}.fa", fasta)
-        _write(
-            folder / f"{species}_reads.fq",
-            _simulate_reads(species, b"".join(fasta.splitlines()[1:]).upper(), rng),
-        )
-    tell(
-        f"Simulated {READS:,} reads of {READ_LENGTH} bases from each of the human and orangutan mitogenomes."
-    )
-    _align("Human reads on the human genome", folder, "human", "fast", threads)
-    _align("Orangutan reads on the human genome, some 14% away", folder, "orangutan", "fast", threads)
-    _align("The same in sensitive mode", folder, "orangutan", "sensitive", threads)
-    tell(f"\nThe files are in {folder}")
+        genome = b"".join(fasta.splitlines()[1:]).upper()
+        files |= {f"{species}.fa": fasta, f"{species}_reads.fq": _simulate_reads(species, genome, rng)}
+        files["genomes.fa"] += fasta
+        for percent in (2, 5):
+            relative = _mutate(genome, percent / 100, rng)
+            files["genomes.fa"] += b">simulated_%s_%d\n%s\n" % (species.encode(), percent, relative)
+    for name, content in files.items():
+        with open_output(folder / name) as file:
+            file.write(content)
 
 
-def _align(title: str, folder: Path, species: str, mode: Mode, threads: int | None) -> None:
-    reference, reads, output = (
-        str(folder / name) for name in ("human.fa", f"{species}_reads.fq", f"{species}_{mode}.sam")
-    )
-    tell(
-        f"\n{title}:\n$ {shlex.join(['rankseq', 'align', '--mode', mode, '--circular', reference, reads, '-o', output])}"
-    )
-    started = time.perf_counter()
-    aligner = Aligner(reference, mode, circular=True, threads=threads)
-    tell(aligner.align_file(reads, output=output).describe())
-    tell(f"{aligner.threads} thread(s), {_core.simd_level()}: {time.perf_counter() - started:.2f} s")
+def _mutate(bases: bytes, rate: float, rng: random.Random) -> bytes:
+    changed, position = bytearray(bases), rng.expovariate(rate)
+    while (at := int(position)) < len(bases):
+        changed[at] = rng.choice(b"ACGT".replace(bases[at : at + 1], b""))
+        position += rng.expovariate(rate)
+    return bytes(changed)
 
 
 def _simulate_reads(species: str, genome: bytes, rng: random.Random) -> bytes:
@@ -62,16 +71,7 @@ def _simulate_reads(species: str, genome: bytes, rng: random.Random) -> bytes:
     circle = genome + genome[:READ_LENGTH]
     for number in range(1, READS + 1):
         start, strand = rng.randrange(len(genome)), rng.choice("+-")
-        bases = bytearray(circle[start : start + READ_LENGTH])
-        position = rng.expovariate(ERROR_RATE)
-        while position < READ_LENGTH:
-            bases[int(position)] = rng.choice(b"ACGT".replace(bases[int(position) : int(position) + 1], b""))
-            position += rng.expovariate(ERROR_RATE)
+        bases = _mutate(circle[start : start + READ_LENGTH], ERROR_RATE, rng)
         read = bases if strand == "+" else bases.translate(complement)[::-1]
         records.append(f"@{species}_{number}_{start + 1}{strand}\n{read.decode()}\n+\n{'I' * READ_LENGTH}\n")
     return "".join(records).encode()
-
-
-def _write(path: Path, content: bytes) -> None:
-    with open_output(path) as file:
-        file.write(content)

@@ -10,16 +10,12 @@ from rankseq.phylo import distance_matrix
 
 @click.command(
     "dist",
-    epilog=options.example(
-        "rankseq dist genomes/ -o distances.tsv", "rankseq dist references.fa --queries new.fa"
-    ),
+    epilog=options.example("rankseq dist genomes/ -o distances.tsv", "rankseq dist references.fa --queries new.fa"),
 )
 @click.argument("genomes", nargs=-1, required=True)
 @click.option("-q", "--queries", metavar="GENOMES", help="Give a row for each of these, against GENOMES.")
 @options.output
-@click.option(
-    "--format", type=click.Choice(["tsv", "phylip"]), help="[default: by the suffix of -o, else tsv]"
-)
+@click.option("--format", type=click.Choice(["tsv", "phylip"]), help="[default: by the suffix of -o, else tsv]")
 @click.option("--raw", is_flag=True, help="The integers of the definition, on the genomes as they are.")
 @options.p_and_m
 @options.threads

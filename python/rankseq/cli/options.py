@@ -14,18 +14,14 @@ threads = click.option(
     metavar="N",
     help="Threads to use.  [default: all that the process may]",
 )
-output = click.option(
-    "-o", "--output", default="-", metavar="FILE", help="Where to write.  [default: standard output]"
-)
+output = click.option("-o", "--output", default="-", metavar="FILE", help="Where to write.  [default: standard output]")
 interleaved = click.option(
     "--interleaved/--single",
     default=None,
     help="Whether READS alone holds pairs.  [default: if its names come in twos]",
 )
 seed = click.option("--seed", default=0, show_default=True, help="For whatever is drawn at random.")
-taxonomy = click.option(
-    "--taxonomy", metavar="FILE", help="A table of id, family, genus and so on, to name taxa by."
-)
+taxonomy = click.option("--taxonomy", metavar="FILE", help="A table of id, family, genus and so on, to name taxa by.")
 
 
 def p_and_m(command: Callable[..., None]) -> Callable[..., None]:

@@ -26,9 +26,7 @@ from rankseq.phylo import Backbone, place
 @click.option("--draw", metavar="FILE", help="Draw the tree with the placed mass, as .svg, .pdf or .png.")
 @click.option("--sample", metavar="NAME", help="Place all reads or contigs together, under this name.")
 @click.option("--nearest", is_flag=True, help="Just name the tip of least LRD.")
-@click.option(
-    "--save", metavar="FILE", help="Save the prepared TREE and REFS, by custom *.rsp. Needs no QUERIES."
-)
+@click.option("--save", metavar="FILE", help="Save the prepared TREE and REFS, by custom *.rsp. Needs no QUERIES.")
 @options.interleaved
 @options.threads
 def command(

@@ -8,9 +8,7 @@ from rankseq.phylo.trees import Method, build_tree
 
 @click.command(
     "tree",
-    epilog=options.example(
-        "rankseq tree plastomes.fa --outgroup Joinvillea -o grasses.nwk --draw grasses.pdf"
-    ),
+    epilog=options.example("rankseq tree plastomes.fa --outgroup Joinvillea -o grasses.nwk --draw grasses.pdf"),
 )
 @click.argument("genomes", nargs=-1, required=True)
 @options.output
@@ -21,9 +19,7 @@ from rankseq.phylo.trees import Method, build_tree
     show_default=True,
     help="bme is neighbour joining, refined by balanced minimum evolution.",
 )
-@click.option(
-    "--outgroup", multiple=True, metavar="NAME", help="Root on the edge to this genome. May be repeated."
-)
+@click.option("--outgroup", multiple=True, metavar="NAME", help="Root on the edge to this genome. May be repeated.")
 @click.option("--midpoint", is_flag=True, help="Root halfway between the farthest genomes.")
 @click.option(
     "-b",
@@ -79,9 +75,5 @@ def command(
         tell(tree.distances.describe())
     tell(
         f"{method} tree"
-        + (
-            f", with support from {tree.replicates} replicates"
-            if tree.replicates
-            else ", without support values"
-        )
+        + (f", with support from {tree.replicates} replicates" if tree.replicates else ", without support values")
     )

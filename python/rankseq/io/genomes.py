@@ -27,9 +27,7 @@ def open_genomes(
         paths = _genomes_in(genomes) if os.path.isdir(genomes) else [genomes]
         if paths == [genomes]:
             source = source or _core.Source(genomes)
-            return source if source.format == "stored" else open_sequences(
-                source, "the reference", alphabet
-            ), paths
+            return source if source.format == "stored" else open_sequences(source, "the reference", alphabet), paths
     elif isinstance(genomes, Mapping) or is_one_sequence(genomes):
         return open_sequences(genomes, "the reference", alphabet), []
     else:
@@ -44,8 +42,7 @@ def open_genomes(
             raise InputError(f"it would be genome {name!r}, like {files[name]}. Rename one", os.fspath(path))
         files[name] = path
     opened = [
-        (name, open_sequences(path, name) if _FLAT_FILE.search(str(path)) else path)
-        for name, path in files.items()
+        (name, open_sequences(path, name) if _FLAT_FILE.search(str(path)) else path) for name, path in files.items()
     ]
     return opened, paths
 
@@ -63,11 +60,7 @@ def genome_name(path: Path) -> str:
 
 def _genomes_in(folder: Path) -> list[Path]:
     names = [name for name in sorted(os.listdir(folder)) if not name.startswith(".")]
-    paths: list[Path] = [
-        os.path.join(folder, name) for name in names if _FASTA.search(name) or _FLAT_FILE.search(name)
-    ]
+    paths: list[Path] = [os.path.join(folder, name) for name in names if _FASTA.search(name) or _FLAT_FILE.search(name)]
     if not paths:
-        raise InputError(
-            "the folder has no sequence files (.fa, .fasta, .fna, .gb, .embl, ...)", os.fspath(folder)
-        )
+        raise InputError("the folder has no sequence files (.fa, .fasta, .fna, .gb, .embl, ...)", os.fspath(folder))
     return paths

@@ -44,9 +44,7 @@ def _refuse_to_overwrite(destination: Destination, inputs: Iterable[object]) -> 
         if is_path(path):
             with contextlib.suppress(OSError):
                 if os.path.samestat(os.stat(0 if path == "-" else path), os.stat(destination)):
-                    raise InputError(
-                        "the output is also an input. Choose another name", os.fspath(destination)
-                    )
+                    raise InputError("the output is also an input. Choose another name", os.fspath(destination))
 
 
 @contextlib.contextmanager

@@ -42,7 +42,7 @@ def unwrap(sequence: Letters) -> str | bytes:
         raise TypeError(f"expected a str, bytes, Seq or SeqRecord, not {type(letters).__name__}")
     if not getattr(letters, "defined", True):
         raise InputError("it has a length but no letters", record=f"record {getattr(sequence, 'id', '')}")
-    return letters if isinstance(letters, str) else bytes(letters)  # type: ignore[arg-type]
+    return letters if isinstance(letters, str) else bytes(letters)
 
 
 def as_bytes(sequence: Letters) -> bytes:
@@ -56,9 +56,7 @@ def name_of(sequence: Letters, number: int) -> str:
     return str(name) if name and name != "<unknown id>" else str(number)
 
 
-def open_sequences(
-    sequences: Sequences | _core.Source, label: str, alphabet: Alphabet = "dna"
-) -> _core.Reader:
+def open_sequences(sequences: Sequences | _core.Source, label: str, alphabet: Alphabet = "dna") -> _core.Reader:
     """A reader of a file or of sequences in memory. `label` stands for the latter in messages."""
     if is_path(sequences):
         sequences = _core.Source(sequences)

@@ -33,9 +33,7 @@ def _text_rows(path: Path) -> list[list[str]]:
         lines = text.splitlines()[:20]
         separator = max("\t;,", key=lambda separator: sum(separator in line for line in lines))
         return list(
-            csv.reader(
-                io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True
-            )
+            csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True)
         )
     except UnicodeDecodeError as error:
         raise InputError("the text is not UTF-8. Save it as that", source.name) from error
@@ -77,10 +75,7 @@ def open_streamed_table(
             return
         yield (buffer := io.BytesIO())
         header, *rows = (line.decode(errors="replace").split("\t") for line in buffer.getvalue().splitlines())
-        typed = [
-            [json.loads(cell) if cell and at in numbers else cell for at, cell in enumerate(row)]
-            for row in rows
-        ]
+        typed = [[json.loads(cell) if cell and at in numbers else cell for at, cell in enumerate(row)] for row in rows]
         _write_rows(file, suffix_of(destination), [header, *typed])
 
 
@@ -108,9 +103,7 @@ def _write_workbook(file: BinaryIO, rows: Sequence[Sequence[object]]) -> None:
     from openpyxl.cell import WriteOnlyCell
 
     if len(rows) > _WORKBOOK_ROWS or len(rows[0]) > _WORKBOOK_COLUMNS:
-        raise InputError(
-            f"a workbook holds {_WORKBOOK_ROWS:,} rows and {_WORKBOOK_COLUMNS:,} columns. Write TSV"
-        )
+        raise InputError(f"a workbook holds {_WORKBOOK_ROWS:,} rows and {_WORKBOOK_COLUMNS:,} columns. Write TSV")
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet("rankseq")
 

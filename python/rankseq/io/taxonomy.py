@@ -53,7 +53,7 @@ def read_taxonomy(path: Path, genomes: Sequence[str]) -> Taxonomy:
     ranks = [rank for rank in RANKS if rank in header]
     if repeated := [rank for rank in ranks if header.count(rank) > 1]:
         raise InputError(f"two columns are named {repeated[0]}", file)
-    id_column = next((header.index(name) for name in _ID_COLUMNS if name in header), 0)
+    id_column = next((header.index(name) for name in _ID_COLUMNS if name in header), header.index(next(filter(None, header))))
     lineages: dict[str, list[str | None]] = {}
     for number, row in rows[start + 1 :]:
         if any(row[len(header) :]):
@@ -61,17 +61,13 @@ def read_taxonomy(path: Path, genomes: Sequence[str]) -> Taxonomy:
         cells = row + [""] * len(header)
         lineage = [None if (taxon := cells[header.index(rank)]) in _NO_TAXON else taxon for rank in ranks]
         if lineages.setdefault(cells[id_column], lineage) != lineage:
-            raise InputError(
-                f"{cells[id_column]} is listed twice, with different taxa", file, f"line {number}"
-            )
+            raise InputError(f"{cells[id_column]} is listed twice, with different taxa", file, f"line {number}")
     missing = [genome for genome in genomes if genome not in lineages]
     if len(missing) == len(genomes):
         raise InputError(f"it lists none of the genomes, such as {missing[0]}", file)
     if missing:
         warn_of(
-            [
-                f"{file}: no row for {len(missing):,} genome(s): {', '.join(missing[:5])}{', ...' * (len(missing) > 5)}"
-            ]
+            [f"{file}: no row for {len(missing):,} genome(s): {', '.join(missing[:5])}{', ...' * (len(missing) > 5)}"]
         )
     # A clade may lie at any level, so it goes where its number of taxa puts it.
     order = list(range(len(ranks)))

@@ -38,8 +38,5 @@ def from_biopython(tree: Tree) -> _core.Tree:
         stack.extend((child, len(order) - 1) for child in order[-1][0].clades)
     last = len(order) - 1
     return _core.Tree(
-        [
-            (clade.name or "", clade.branch_length, None if up is None else last - up)
-            for clade, up in reversed(order)
-        ]
+        [(clade.name or "", clade.branch_length, None if up is None else last - up) for clade, up in reversed(order)]
     )

@@ -73,11 +73,7 @@ class Backbone(GenomeSet):
 
     def describe(self) -> str:
         model = self._core.model()
-        fitted = (
-            " ({:,} columns, GTR with gamma shape {:.2f}, log-likelihood {:.0f})".format(*model)
-            if model
-            else ""
-        )
+        fitted = " ({:,} columns, GTR with gamma shape {:.2f}, log-likelihood {:.0f})".format(*model) if model else ""
         return f"{super().describe()}; {_METHODS[self.basis]}{fitted}"
 
 

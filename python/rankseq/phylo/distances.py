@@ -11,8 +11,8 @@ from rankseq import _core
 from rankseq.io.genomes import Genomes
 from rankseq.io.output import Destination, open_output, suffix_of
 from rankseq.io.tables import write_table
-from rankseq.store import GenomeSet, as_genome_set
 from rankseq.settings import thread_count
+from rankseq.store import GenomeSet, as_genome_set
 
 if TYPE_CHECKING:
     import numpy
@@ -75,10 +75,7 @@ class DistanceMatrix:
 
     def describe(self) -> str:
         kind = "raw LRD" if self.raw else "substitutions per site"
-        lines = [
-            " against ".join(genomes.describe() for genomes in self.sets)
-            + f"; {kind} at -p {self.p} -m {self.m}"
-        ]
+        lines = [" against ".join(genomes.describe() for genomes in self.sets) + f"; {kind} at -p {self.p} -m {self.m}"]
         count, first = (0, []) if self.raw else self._core.unrelated(20)
         if count:
             pairs = "; ".join(" and ".join(pair) for pair in first) + "; ..." * (count > len(first))
@@ -112,6 +109,9 @@ def distance_matrix(
     [[0, 31], [31, 0]]
     """
     sets = tuple(as_genome_set(each, threads) for each in (queries, genomes) if each is not None)
+    if raw and m is None:
+        # Without frames, m alone has to span the drift that indels add up to.
+        m = max(*sets[-1].genomes.values(), 100) // 25
     chosen = choose_parameters(sets[-1], p, m)
     columns = None if queries is None else sets[1]._packed
     matrix = _core.distances(sets[0]._packed, columns, chosen, raw, thread_count(threads), progress)

@@ -56,9 +56,7 @@ class Placements:
         import pandas
 
         text = dict.fromkeys(["query", "tip", "rank", "taxon"], str)
-        return pandas.read_csv(
-            io.BytesIO(self._take("table")), sep="\t", dtype=text, keep_default_na=False, quoting=3
-        )
+        return pandas.read_csv(io.BytesIO(self._take("table")), sep="\t", dtype=text, keep_default_na=False, quoting=3)
 
     def write(self, destination: Destination) -> None:
         """As jplace."""
@@ -77,13 +75,12 @@ class Placements:
         )
 
     def describe(self) -> str:
-        return f"{self.backbone.describe()}\n{self.placed:,} of {self.queries:,} queries placed; {self.queries - self.placed:,} do not belong"
+        counts = f"{self.placed:,} of {self.queries:,} queries placed; {self.queries - self.placed:,} do not belong"
+        return f"{self.backbone.describe()}\n{counts}"
 
     def _take(self, name: str) -> bytes:
         if name not in self._held:
-            raise ValueError(
-                "the results were streamed to files; call place without destinations to hold them"
-            )
+            raise ValueError("the results were streamed to files; call place without destinations to hold them")
         return self._held[name]
 
 
@@ -116,9 +113,7 @@ def place(
     """
     if queries is None:
         raise TypeError("place needs queries")
-    backbone = (
-        tree if isinstance(tree, Backbone) else Backbone(tree, references, nearest=nearest, threads=threads)
-    )
+    backbone = tree if isinstance(tree, Backbone) else Backbone(tree, references, nearest=nearest, threads=threads)
     outputs: dict[str, object] = {
         "graft": graft,
         "invocation": command_line,
@@ -128,16 +123,12 @@ def place(
     opened: Any
     if is_path(queries) and os.path.isdir(queries):
         if mates is not None or sample is not None:
-            raise ValueError(
-                "each file of a folder is one query, so it takes neither mates nor a sample name"
-            )
+            raise ValueError("each file of a folder is one query, so it takes neither mates nor a sample name")
         opened, paths = open_genomes(queries)
         inputs += paths
     else:
         opened = (*open_reads(queries, mates), interleaved, sample and " ".join(sample.split()))  # type: ignore[arg-type]
-    held = {
-        name: io.BytesIO() for name in ("jplace", "table", "unplaced") if output is table is unplaced is None
-    }
+    held = {name: io.BytesIO() for name in ("jplace", "table", "unplaced") if output is table is unplaced is None}
     with contextlib.ExitStack() as stack:
         files: dict[str, BinaryIO | None] = {
             "jplace": None if output is None else stack.enter_context(open_output(output, inputs)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -14,8 +14,8 @@ from rankseq.io.output import Destination, open_output
 from rankseq.io.sequences import Path, is_path
 from rankseq.io.trees import to_biopython
 from rankseq.phylo.distances import DistanceMatrix, choose_parameters
-from rankseq.store import GenomeSet, as_genome_set
 from rankseq.settings import check_seed, thread_count
+from rankseq.store import GenomeSet, as_genome_set
 
 if TYPE_CHECKING:
     import pandas
@@ -58,7 +58,7 @@ class Tree:
         """The tree beside a heat map of the distances, as SVG, PDF or PNG by the suffix."""
         from rankseq.draw import draw_tree
 
-        matrix = self.distances and (self.distances.rows, self.distances.values)
+        matrix = (self.distances.rows, self.distances.values) if self.distances else None
         draw_tree(self._core, path, self.files, matrix=matrix)
 
 
@@ -102,7 +102,7 @@ def build_tree(
         if bootstrap:
             raise ValueError("support values need the genomes, not only their distances")
         return _from_distances(source or data, names, options, [data])
-    genomes = as_genome_set(data, threads, source)  # type: ignore[arg-type]
+    genomes = as_genome_set(data, threads, source)
     if unknown := set(outgroup) - set(genomes.genomes):
         raise InputError(f"there is no genome {min(unknown)!r}", "the outgroup")
     if bootstrap is None:
@@ -114,9 +114,7 @@ def build_tree(
     return Tree(tree, DistanceMatrix(matrix, *chosen, sets=(genomes,)), bootstrap, genomes.files)
 
 
-def _from_distances(
-    data: Any, names: Iterable[str] | None, options: dict[str, object], files: list[Any]
-) -> Tree:
+def _from_distances(data: Any, names: Iterable[str] | None, options: Mapping[str, object], files: list[Any]) -> Tree:
     if isinstance(data, DistanceMatrix):
         if not data._core.is_symmetric():
             raise InputError("a tree needs the distances of all against all")
@@ -127,7 +125,7 @@ def _from_distances(
         data, files = _named_array(data, names), []
         size = data[1].nbytes
     tree, matrix = _core.tree_from_distances(data, options, size < _MOST_BYTES_KEPT)
-    return Tree(tree, matrix and DistanceMatrix(matrix), files=files)
+    return Tree(tree, DistanceMatrix(matrix) if matrix else None, files=files)
 
 
 def _named_array(data: Any, names: Iterable[str] | None) -> tuple[list[str], NDArray[Any]]:
@@ -141,9 +139,7 @@ def _named_array(data: Any, names: Iterable[str] | None) -> tuple[list[str], NDA
             data.rename(columns=str)[list(map(str, data.index))],
         )
     values = numpy.asarray(data)
-    values = numpy.ascontiguousarray(
-        values, numpy.float32 if values.dtype == numpy.float32 else numpy.float64
-    )
+    values = numpy.ascontiguousarray(values, numpy.float32 if values.dtype == numpy.float32 else numpy.float64)
     if values.ndim != 2:
         raise InputError("it must have two dimensions", "the matrix")
     return [str(name) for name in (range(len(values)) if names is None else names)], values

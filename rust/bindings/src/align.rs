@@ -5,9 +5,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 use rankseq_core::align::output::{Format, Output, ReadGroup};
-use rankseq_core::align::{
-    self, Alignment, Circular, Fragments, InsertSizes, Layout, Mode, Op, Options, Summary,
-};
+use rankseq_core::align::{self, Alignment, Circular, Fragments, InsertSizes, Layout, Mode, Op, Options, Summary};
 use rankseq_core::io::Batch;
 use rankseq_core::lrd::DnaLrd;
 
@@ -51,15 +49,8 @@ pub fn mode(name: &str) -> PyResult<Mode> {
     }
 }
 
-pub fn layout(
-    reads: &mut Reader,
-    mates: Option<PyRefMut<Reader>>,
-    interleaved: Option<bool>,
-) -> PyResult<Layout> {
-    Ok(match mates {
-        Some(mut mates) => Layout::TwoFiles(reads.take()?, mates.take()?),
-        None => Layout::OneFile(reads.take()?, interleaved),
-    })
+pub fn layout(reads: &mut Reader, mates: Option<PyRefMut<Reader>>, interleaved: Option<bool>) -> PyResult<Layout> {
+    Ok(Layout { reads: reads.take()?, mates: mates.map(|mut mates| mates.take()).transpose()?, interleaved })
 }
 
 /// The fields of `rankseq.Alignment`, in order.
@@ -86,19 +77,14 @@ impl Aligner {
             }
             CircularContigs::Named(names) => Circular::Named(names),
         };
-        let options =
-            Options { mode: mode(&options.mode)?, circular, lrd: DnaLrd { p, m }, max_lrd, max_divergence };
+        let options = Options { mode: mode(&options.mode)?, circular, lrd: DnaLrd { p, m }, max_lrd, max_divergence };
         let index = index.0.clone();
-        Ok(Self {
-            aligner: Arc::new(run(py, threads, move || align::Aligner::new(index, options))?),
-            threads,
-        })
+        Ok(Self { aligner: Arc::new(run(py, threads, move || align::Aligner::new(index, options))?), threads })
     }
 
     fn align_one(&self, py: Python, read: PyBackedBytes) -> PyResult<Vec<Fields<'_>>> {
         let aligner = self.aligner.clone();
-        let scanned =
-            if aligner.options.mode == Mode::Exact { aligner.index.reference.bases() as usize } else { 0 };
+        let scanned = if aligner.options.mode == Mode::Exact { aligner.index.reference.bases() as usize } else { 0 };
         let (found, len) = run_by_size(py, read.len() + scanned, move || {
             let (bases, mut found) = (align::normalise_read(&read)?, Vec::new());
             aligner.mapper()?.map(&bases, &mut found);
@@ -113,8 +99,7 @@ impl Aligner {
         let (batch, results) = run(py, self.threads, move || {
             let mut batch = Batch::default();
             while reader.append(&mut batch)? {}
-            let inserts =
-                paired.then(|| align::insert_sizes(&aligner, &batch).map(InsertSizes::learn)).transpose()?;
+            let inserts = paired.then(|| align::insert_sizes(&aligner, &batch).map(InsertSizes::learn)).transpose()?;
             let results = align::align_batch(&aligner, &batch, inserts.as_ref())?;
             Ok((batch, results))
         })?;
@@ -140,9 +125,7 @@ impl Aligner {
             "bam" => Format::Bam,
             "paf" => Format::Paf,
             other => {
-                return Err(PyValueError::new_err(format!(
-                    "format must be 'sam', 'bam' or 'paf', not {other:?}"
-                )));
+                return Err(PyValueError::new_err(format!("format must be 'sam', 'bam' or 'paf', not {other:?}")));
             }
         };
         let read_group = output.read_group.as_deref().map(ReadGroup::parse).transpose().map_err(raise)?;
@@ -161,12 +144,10 @@ impl Aligner {
     fn fields(&self, found: &[Alignment], len: usize, proper: bool) -> Vec<Fields<'_>> {
         let fields = |found: &Alignment| {
             let Alignment { start, end, mapq, score, edits, lrd, .. } = *found;
-            let (contig, range) =
-                (&self.aligner.index.reference.contigs[found.contig].name[..], found.read_range(len));
+            let (contig, range) = (&self.aligner.index.reference.contigs[found.contig].name[..], found.read_range(len));
             let mut cigar = Vec::new();
             found.clipped_steps(len, Op::SoftClip).for_each(|step| step.write(&mut cigar));
-            let (strand, cigar) =
-                (if found.reverse { '-' } else { '+' }, String::from_utf8_lossy(&cigar).into());
+            let (strand, cigar) = (if found.reverse { '-' } else { '+' }, String::from_utf8_lossy(&cigar).into());
             (contig, start, end, strand, range.start, range.end, cigar, mapq, score, edits, lrd, proper)
         };
         found.iter().map(fields).collect()
@@ -191,9 +172,7 @@ struct SummaryFields {
 
 impl From<Summary> for SummaryFields {
     fn from(summary: Summary) -> Self {
-        let Summary {
-            reads, bases, mapped, confident, properly_paired, supplementary, aligned_bases, ..
-        } = summary;
+        let Summary { reads, bases, mapped, confident, properly_paired, supplementary, aligned_bases, .. } = summary;
         let learned = summary.inserts.as_ref().filter(|inserts| inserts.pairs > 0);
         Self {
             reads,

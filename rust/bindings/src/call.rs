@@ -15,9 +15,8 @@ const POLL: Duration = Duration::from_millis(50);
 pub fn raise(error: Error) -> PyErr {
     match error {
         Error::Input { file, record, cause } => Python::attach(|py| {
-            let error = py
-                .import("rankseq.errors")
-                .and_then(|errors| errors.call_method1("InputError", (cause, file, record)));
+            let error =
+                py.import("rankseq.errors").and_then(|errors| errors.call_method1("InputError", (cause, file, record)));
             error.map_or_else(|failure| failure, PyErr::from_value)
         }),
         Error::Usage(message) => PyValueError::new_err(message),
@@ -68,8 +67,7 @@ pub struct PyWriter(pub Py<PyAny>);
 
 impl Write for PyWriter {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        let write =
-            |py: Python| self.0.call_method1(py, "write", (PyBytes::new(py, bytes),))?.extract::<usize>(py);
+        let write = |py: Python| self.0.call_method1(py, "write", (PyBytes::new(py, bytes),))?.extract::<usize>(py);
         Ok(Python::try_attach(write).ok_or(std::io::ErrorKind::BrokenPipe)??)
     }
 

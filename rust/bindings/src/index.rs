@@ -31,9 +31,7 @@ impl GenomeFile<'_> {
         let opener = |file: Self| -> PyResult<Opener> {
             Ok(match file {
                 Self::Opened(mut reader) => reader.take().map(|reader| Box::new(|| Ok(reader)))?,
-                Self::Path(path) => {
-                    Box::new(move || io::Reader::new(io::Source::open(&path)?, Alphabet::Dna))
-                }
+                Self::Path(path) => Box::new(move || io::Reader::new(io::Source::open(&path)?, Alphabet::Dna)),
             })
         };
         files.into_iter().map(|(name, file)| Ok((name, opener(file)?))).collect()

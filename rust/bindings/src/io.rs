@@ -36,12 +36,7 @@ impl Source {
             Format::Embl => "embl",
             Format::Stored => "stored",
         };
-        Ok(Self {
-            name: source.name().into(),
-            format,
-            compressed: source.is_compressed(),
-            source: Some(source),
-        })
+        Ok(Self { name: source.name().into(), format, compressed: source.is_compressed(), source: Some(source) })
     }
 
     fn read(&mut self, py: Python) -> PyResult<Vec<u8>> {
@@ -61,9 +56,7 @@ pub fn alphabet(name: &str) -> PyResult<Alphabet> {
         "dna" => Ok(Alphabet::Dna),
         "aligned" => Ok(Alphabet::AlignedDna),
         "protein" => Ok(Alphabet::Protein),
-        _ => Err(PyValueError::new_err(format!(
-            "the alphabet must be 'dna', 'aligned' or 'protein', not {name:?}"
-        ))),
+        _ => Err(PyValueError::new_err(format!("the alphabet must be 'dna', 'aligned' or 'protein', not {name:?}"))),
     }
 }
 

@@ -62,8 +62,7 @@ pub fn distances(
     threads: usize,
     progress: Option<Bound<PyAny>>,
 ) -> PyResult<Matrix> {
-    let (queries, references, (p, m)) =
-        (queries.0.clone(), references.map(|references| references.0.clone()), p_and_m);
+    let (queries, references, (p, m)) = (queries.0.clone(), references.map(|references| references.0.clone()), p_and_m);
     let matrix = run_with_progress(py, threads, progress, move || match raw {
         true => phylo::raw_distances(&queries, references.as_deref(), DnaLrd { p, m }),
         false => phylo::distances(&queries, references.as_deref(), Calibration::new(DnaLrd { p, m })?),
@@ -88,9 +87,7 @@ impl PyTreeOptions {
             "nj" => Method::NeighbourJoining,
             "upgma" => Method::Upgma,
             other => {
-                return Err(PyValueError::new_err(format!(
-                    "method must be 'bme', 'nj' or 'upgma', not {other:?}"
-                )));
+                return Err(PyValueError::new_err(format!("method must be 'bme', 'nj' or 'upgma', not {other:?}")));
             }
         };
         let rooting = match (self.midpoint, self.outgroup.is_empty()) {
@@ -146,9 +143,7 @@ pub fn tree_from_distances(
     }
     let options = options.convert()?;
     let (names, triangle) = match distances {
-        Distances::File(mut source) => {
-            source.take().and_then(|source| run(py, 1, || Triangle::read(source)))?
-        }
+        Distances::File(mut source) => source.take().and_then(|source| run(py, 1, || Triangle::read(source)))?,
         Distances::Computed(matrix) => from_square(py, matrix.0.rows.clone(), &matrix.0.values)?,
         Distances::Single(names, values) => from_square(py, names, values.as_slice()?)?,
         Distances::Double(names, values) => from_square(py, names, values.as_slice()?)?,

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use rankseq_core::align::Fragments;
+use rankseq_core::align::{Fragments, Layout};
 use rankseq_core::phylo::place::{self, Basis, Outputs, QuerySet, Ranks, References};
 
 use crate::align::layout;
@@ -101,10 +101,7 @@ impl Backbone {
 
     /// The columns, the shape of the gamma distribution and the tree's log-likelihood.
     fn model(&self) -> Option<(usize, f64, f64)> {
-        self.0
-            .likelihood
-            .as_ref()
-            .map(|fitted| (fitted.columns.len(), fitted.model.alpha, fitted.tree_log_likelihood))
+        self.0.likelihood.as_ref().map(|fitted| (fitted.columns.len(), fitted.model.alpha, fitted.tree_log_likelihood))
     }
 
     fn place(
@@ -126,9 +123,9 @@ impl Backbone {
         let ranks = ranks.map(|(ranks, taxa, of_genomes)| Ranks { ranks, taxa, of_genomes });
         let backbone = self.0.clone();
         run_with_progress(py, threads, progress, move || {
-            let genomes = files.into_iter().map(|(name, open)| {
-                Ok((Some(name), rankseq_core::align::Layout::OneFile(open()?, Some(false))))
-            });
+            let genomes = files
+                .into_iter()
+                .map(|(name, open)| Ok((Some(name), Layout { reads: open()?, mates: None, interleaved: Some(false) })));
             let sets = reads.map(Ok).into_iter().chain(genomes).map(|set: rankseq_core::Result<_>| {
                 set.and_then(|(sample, layout)| Ok(QuerySet { sample, fragments: Fragments::new(layout)? }))
             });

@@ -55,26 +55,11 @@ pub fn score_genomes(
     let mode = (options.mode != "auto").then(|| mode(&options.mode)).transpose()?;
     run_with_progress(py, options.threads, progress, move || {
         let mut fragments = Fragments::new(layout)?;
-        let scores = score::score_stream(
-            index,
-            mode,
-            &mut fragments,
-            options.assignments.map(PyWriter),
-            options.seed,
-        )?;
+        let scores = score::score_stream(index, mode, &mut fragments, options.assignments.map(PyWriter), options.seed)?;
         let score::Scores { genomes, support, reads, reads_found, bases, mode, ties } = scores;
         let row = |score: GenomeScore| {
-            let GenomeScore {
-                genome,
-                call,
-                score,
-                reads_found,
-                reads_best,
-                reads_only,
-                identity,
-                breadth,
-                share,
-            } = score;
+            let GenomeScore { genome, call, score, reads_found, reads_best, reads_only, identity, breadth, share } =
+                score;
             let call = match call {
                 Call::Winner => "winner",
                 Call::Present => "present",

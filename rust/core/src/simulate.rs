@@ -40,7 +40,6 @@ pub fn codes(bases: &[u8]) -> Vec<u8> {
 
 pub fn reference(contigs: &[Vec<u8>]) -> Reference {
     let given = |(i, bases): (usize, &Vec<u8>)| Given { name: format!("c{i}"), letters: bases.clone() };
-    let mut reader =
-        Reader::from_memory("test", contigs.iter().enumerate().map(given).collect(), Alphabet::Dna);
+    let mut reader = Reader::from_memory("test", contigs.iter().enumerate().map(given).collect(), Alphabet::Dna);
     Reference::from_records(&mut reader).unwrap()
 }

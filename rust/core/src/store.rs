@@ -104,10 +104,8 @@ impl<T: Pod> DerefMut for ArrayMut<T> {
 }
 
 pub fn write(out: impl Write, kind: &Kind, sections: &[&[u8]]) -> Result<()> {
-    let numbers =
-        [kind.version, sections.len() as u64].into_iter().chain(sections.iter().map(|s| s.len() as u64));
-    let header: Vec<u8> =
-        MAGIC.iter().chain(kind.tag).copied().chain(numbers.flat_map(u64::to_le_bytes)).collect();
+    let numbers = [kind.version, sections.len() as u64].into_iter().chain(sections.iter().map(|s| s.len() as u64));
+    let header: Vec<u8> = MAGIC.iter().chain(kind.tag).copied().chain(numbers.flat_map(u64::to_le_bytes)).collect();
     let mut out = BufWriter::new(out);
     let mut checksums = Vec::new();
     for block in [&header[..]].iter().chain(sections).flat_map(|section| section.chunks(CHECKED_BLOCK)) {
@@ -136,10 +134,7 @@ impl Stored {
         let file = path.display().to_string();
         let refuse = |cause: String| Error::in_file(&file, cause);
         if path == Path::new("-") || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return Err(refuse(format!(
-                "{} must be a plain file, since it is memory-mapped",
-                kind.description
-            )));
+            return Err(refuse(format!("{} must be a plain file, since it is memory-mapped", kind.description)));
         }
         // SAFETY: we replace stored files by renaming and never write into them, so mapped bytes stay put.
         let map = File::open(path).and_then(|opened| unsafe { Mmap::map(&opened) });

@@ -132,10 +132,7 @@ impl Alignment {
     /// The steps of the whole read, with its unaligned ends as `clip`.
     pub fn clipped_steps(&self, len: usize, clip: Op) -> impl Iterator<Item = Step> {
         let clip = move |len: usize| (len > 0).then_some(Step { op: clip, len: len as u32 });
-        clip(self.query.start)
-            .into_iter()
-            .chain(self.cigar.0.iter().copied())
-            .chain(clip(len - self.query.end))
+        clip(self.query.start).into_iter().chain(self.cigar.0.iter().copied()).chain(clip(len - self.query.end))
     }
 }
 

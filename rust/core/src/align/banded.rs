@@ -119,8 +119,7 @@ impl Banded {
         if self.profile.len() < 5 * stride {
             self.profile.resize(5 * stride, 0);
         }
-        let by_difference =
-            [scoring.matched, -scoring.transversion, -scoring.transition, -scoring.transversion];
+        let by_difference = [scoring.matched, -scoring.transversion, -scoring.transition, -scoring.transversion];
         for (code, profile) in self.profile.chunks_exact_mut(stride).take(5).enumerate() {
             let mut table = [-scoring.unknown as u8; 32];
             table[OUTSIDE as usize] = 0x80;
@@ -129,8 +128,7 @@ impl Banded {
             }
             let table = u8x32::block_splat(fearless_simd::u8x16::from_slice(simd, &table[..16]));
             for (codes, out) in self.target.chunks_exact(32).zip(profile.chunks_exact_mut(32)) {
-                let (low, high) =
-                    table.swizzle_dyn_within_blocks(u8x32::from_slice(simd, codes)).cast_signed().widen();
+                let (low, high) = table.swizzle_dyn_within_blocks(u8x32::from_slice(simd, codes)).cast_signed().widen();
                 low.simd_eq(-128).select(i16x16::splat(simd, NEVER), low).store_slice(&mut out[..LANES]);
                 high.simd_eq(-128).select(i16x16::splat(simd, NEVER), high).store_slice(&mut out[LANES..]);
             }
@@ -154,13 +152,11 @@ impl Banded {
         for (i, &code) in self.query.iter().enumerate() {
             let substitutions = &self.profile[code as usize * stride + i..][..blocks * LANES];
             let (row, rest) = below.split_at_mut(blocks);
-            let (mut diagonal, mut insertion, mut carry, mut row_peak) =
-                (first, first_insertion, never, never);
+            let (mut diagonal, mut insertion, mut carry, mut row_peak) = (first, first_insertion, never, never);
             for block in 0..blocks {
                 let (next, next_insertion) = (load(above.get(block + 1)), load(insertions.get(block + 1)));
                 let opened = diagonal.saturating_sub(open).max(insertion);
-                let inserted =
-                    opened.slide::<1>(next.saturating_sub(open).max(next_insertion)).saturating_sub(extend);
+                let inserted = opened.slide::<1>(next.saturating_sub(open).max(next_insertion)).saturating_sub(extend);
                 let substitution = i16x16::from_slice(simd, &substitutions[block * LANES..][..LANES]);
                 let best = diagonal.saturating_add(substitution).max(floor).max(inserted);
                 let running = prefix_max(simd, best.saturating_add(ramp)).max(carry);
@@ -227,8 +223,7 @@ fn prefix_max<S: Simd>(simd: S, mut scores: i16x16<S>) -> i16x16<S> {
     scores = scores.max(never.slide_within_blocks::<7>(scores));
     scores = scores.max(never.slide_within_blocks::<6>(scores));
     scores = scores.max(never.slide_within_blocks::<4>(scores));
-    let last_of_each_half =
-        scores.swizzle_dyn_within_blocks(u8x32::from_fn(simd, |byte| 14 + byte as u8 % 2));
+    let last_of_each_half = scores.swizzle_dyn_within_blocks(u8x32::from_fn(simd, |byte| 14 + byte as u8 % 2));
     scores.max(never.slide::<8>(last_of_each_half))
 }
 
@@ -259,15 +254,13 @@ mod tests {
                         ((i, j) == (0, origin)).then_some(0)
                     }
                 };
-                let matched =
-                    (i > 0).then(|| h[i - 1][j] + substitution(scoring, query[i - 1], target[i - 1 + j]));
+                let matched = (i > 0).then(|| h[i - 1][j] + substitution(scoring, query[i - 1], target[i - 1 + j]));
                 let deleted = (1..=j).map(|len| h[i][j - len] - scoring.gap(len));
                 let inserted = (1..=i.min(width - 1 - j)).map(|len| h[i - len][j + len] - scoring.gap(len));
                 h[i][j] = deleted.chain(inserted).chain(start).chain(matched).max().unwrap_or(-1_000_000);
             }
         }
-        let free =
-            |bonus: i32| (h[rows].iter().max().unwrap() + bonus).max(*h.iter().flatten().max().unwrap());
+        let free = |bonus: i32| (h[rows].iter().max().unwrap() + bonus).max(*h.iter().flatten().max().unwrap());
         match ends {
             Ends::Local => free(scoring.clip),
             Ends::Extension { bonus, .. } => free(bonus),
@@ -302,8 +295,8 @@ mod tests {
                 banded.query = codes(&mutate(&mut rng, &source, rate * rate)[..rows]);
                 banded.target = [vec![OUTSIDE; origin], codes(&source[..rows + width - origin])].concat();
                 let goal = rng.usize(origin.saturating_sub(rows)..width);
-                let ends = [Ends::Local, Ends::Extension { origin, bonus: 7 }, Ends::Global { origin, goal }]
-                    [rng.usize(..3)];
+                let ends =
+                    [Ends::Local, Ends::Extension { origin, bonus: 7 }, Ends::Global { origin, goal }][rng.usize(..3)];
                 let path = banded.align(ends, &scoring);
                 let bonus = match ends {
                     Ends::Local => scoring.clip * ((path.from.0 == 0) as i32 + (path.to.0 == rows) as i32),

@@ -28,10 +28,7 @@ pub fn align_batch(
     results.par_chunks_mut(SHARE).enumerate().try_for_each(|(number, results)| {
         let (share, mut results) = (number * SHARE..number * SHARE + results.len(), results.iter_mut());
         aligner.mapper()?.map_each(reads, share, inserts, |mates, proper| {
-            mates
-                .iter()
-                .zip(&mut results)
-                .for_each(|(mate, result)| *result = (mate.alignments.to_vec(), proper));
+            mates.iter().zip(&mut results).for_each(|(mate, result)| *result = (mate.alignments.to_vec(), proper));
             Ok(())
         })?;
         checkpoint()

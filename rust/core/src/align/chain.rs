@@ -58,16 +58,7 @@ pub struct Chainer<'a> {
 impl<'a> Chainer<'a> {
     pub fn new(index: &'a Index) -> Self {
         let (linked, anchors) = Default::default();
-        Self {
-            index,
-            chains: vec![],
-            linked,
-            anchors,
-            seeds: vec![],
-            found: vec![],
-            links: vec![],
-            latest: vec![],
-        }
+        Self { index, chains: vec![], linked, anchors, seeds: vec![], found: vec![], links: vec![], latest: vec![] }
     }
 
     /// Fills `chains`, best first, from the spaced seeds if given, else from the words.
@@ -183,8 +174,7 @@ impl<'a> Chainer<'a> {
             let held = self.latest[band % SLOTS] as usize;
             let still_leads = (first..i).contains(&held) && self.links[held].0 > best.0 && {
                 let held = &self.anchors[held];
-                (held.diagonal() >> 4) as usize == band
-                    && held.target + held.len + MAX_ROWS as i64 > anchor.target
+                (held.diagonal() >> 4) as usize == band && held.target + held.len + MAX_ROWS as i64 > anchor.target
             };
             if !still_leads {
                 self.latest[band % SLOTS] = i as u32;
@@ -228,10 +218,8 @@ fn gain(earlier: &Anchor, anchor: &Anchor) -> Option<i32> {
     let (query_gap, target_gap) =
         (anchor.query - earlier.query - earlier.len, anchor.target - earlier.target - earlier.len);
     let (gap, indel) = (query_gap.min(target_gap), (query_gap - target_gap).abs());
-    let follows =
-        gap > -anchor.len.min(earlier.len) && indel <= LONGEST_INDEL && gap + indel <= MAX_ROWS as i64 - 200;
-    follows
-        .then(|| (anchor.len + gap.min(0) - indel / 6 - (indel + 1).ilog2() as i64 - gap.max(0) / 128) as i32)
+    let follows = gap > -anchor.len.min(earlier.len) && indel <= LONGEST_INDEL && gap + indel <= MAX_ROWS as i64 - 200;
+    follows.then(|| (anchor.len + gap.min(0) - indel / 6 - (indel + 1).ilog2() as i64 - gap.max(0) / 128) as i32)
 }
 
 #[inline(always)]
@@ -243,8 +231,7 @@ fn add(
     offset: usize,
     span: usize,
 ) {
-    let new =
-        Anchor { reverse, target: occurrence.position() as i64, query: offset as i64, len: span as i64 };
+    let new = Anchor { reverse, target: occurrence.position() as i64, query: offset as i64, len: span as i64 };
     let slot = &mut latest[new.diagonal() as usize % SLOTS];
     match anchors.get_mut(*slot as usize) {
         Some(old)

@@ -55,10 +55,8 @@ impl Rows {
                 ),
             ));
         }
-        let lens =
-            reference.contigs.iter().zip(circular).map(|(contig, &circular)| contig.len << circular as usize);
-        let starts: Vec<usize> =
-            lens.clone().scan(0, |end, len| Some(std::mem::replace(end, *end + len))).collect();
+        let lens = reference.contigs.iter().zip(circular).map(|(contig, &circular)| contig.len << circular as usize);
+        let starts: Vec<usize> = lens.clone().scan(0, |end, len| Some(std::mem::replace(end, *end + len))).collect();
         let stride = lens.clone().sum::<usize>() + CHUNK;
         let mut savings = vec![0u8; stride << (2 * lrd.p.min(LONGEST_KEY))];
         let mut window = Packed::default();
@@ -95,11 +93,7 @@ pub fn chance_lrd(lrd: DnaLrd, len: usize) -> u64 {
     let twins = (len + 1).saturating_sub(lrd.p) as f64 * 0.25f64.powi(lrd.p as i32);
     // Overlapping p-mers find their twins together, which about doubles the variance.
     let (mean, deviation) = (2.0 * twins * m * m, 2.0 * (twins * m.powi(3) * 4.0 / 3.0).sqrt());
-    if 8.0 * mean < ceiling as f64 {
-        ceiling - ((mean + 6.0 * deviation) as u64).min(ceiling / 2)
-    } else {
-        ceiling
-    }
+    if 8.0 * mean < ceiling as f64 { ceiling - ((mean + 6.0 * deviation) as u64).min(ceiling / 2) } else { ceiling }
 }
 
 #[derive(Default)]
@@ -137,8 +131,7 @@ impl Scanner {
         for reverse in [false, true] {
             query.strand(reverse).write_codes(&mut self.codes);
             self.rows.clear();
-            self.rows
-                .extend(keys(&self.codes, p).map(|(position, key)| (position, key * rows.stride + position)));
+            self.rows.extend(keys(&self.codes, p).map(|(position, key)| (position, key * rows.stride + position)));
             let mut plan = (u64::MAX, self.rows.len(), 0);
             for (contig, start) in contigs.clone().zip(&rows.starts[contigs.clone()]) {
                 for first in (0..window_count(contig)).step_by(CHUNK) {
@@ -147,16 +140,13 @@ impl Scanner {
                     }
                     if plan.0 != self.bound {
                         let (used, needed) = rows_that_tell(self.bound, pmers as u64, m as u64);
-                        plan =
-                            (self.bound, self.rows.partition_point(|&(position, _)| position < used), needed);
+                        plan = (self.bound, self.rows.partition_point(|&(position, _)| position < used), needed);
                     }
                     let passed = sum_rows(&rows.savings[start + first..], &self.rows[..plan.1], plan.2);
                     if passed == [0; 2] {
                         continue;
                     }
-                    for window in
-                        (0..2).flat_map(|half| ones(passed[half]).map(move |bit| first + 64 * half + bit))
-                    {
+                    for window in (0..2).flat_map(|half| ones(passed[half]).map(move |bit| first + 64 * half + bit)) {
                         if window < window_count(contig) {
                             self.compare(
                                 target,

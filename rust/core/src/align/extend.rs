@@ -34,8 +34,7 @@ impl Extender {
         floor: i32,
         scoring: &Scoring,
     ) -> Option<Alignment> {
-        let [low, high] =
-            vectorized!(_ => self.diagonals_in_use(read, site, candidate.start, floor, scoring))?;
+        let [low, high] = vectorized!(_ => self.diagonals_in_use(read, site, candidate.start, floor, scoring))?;
         let (first, width) = (low - MARGIN, ((high - low + 2 * MARGIN + 1) as usize).next_multiple_of(LANES));
         self.load(read, 0..read.len(), site, first, width);
         let Path { from, to, score } = self.banded.align(Ends::Local, scoring);
@@ -46,17 +45,7 @@ impl Extender {
         let (Candidate { contig, reverse, .. }, start, query) =
             (candidate, site.wrap(from.target), from.query..to.query);
         let (end, merit) = (start + to.target - from.target, merit(score, &query, read.len(), scoring));
-        (score > 0).then(|| Alignment {
-            contig,
-            reverse,
-            start,
-            end,
-            query,
-            cigar,
-            score,
-            merit,
-            ..Default::default()
-        })
+        (score > 0).then(|| Alignment { contig, reverse, start, end, query, cigar, score, merit, ..Default::default() })
     }
 
     /// The lowest and highest of the candidate's diagonal and those on which the read's ends lie.
@@ -70,15 +59,12 @@ impl Extender {
         scoring: &Scoring,
     ) -> Option<[i64; 2]> {
         site.fetch(start, read.len(), &mut self.window);
-        let Stretch { query, score, .. } =
-            best_stretch(read, &self.window, site.inside(start, read.len()), scoring);
+        let Stretch { query, score, .. } = best_stretch(read, &self.window, site.inside(start, read.len()), scoring);
         if score < (floor * read.len().min(50) as i32) / 50 {
             return None;
         }
         let (mut low, mut high) = (start, start);
-        for (clipped, offset) in
-            [(query.start, 0), (read.len() - query.end, read.len().saturating_sub(PIECE))]
-        {
+        for (clipped, offset) in [(query.start, 0), (read.len() - query.end, read.len().saturating_sub(PIECE))] {
             if clipped + 2 < PIECE {
                 continue;
             }

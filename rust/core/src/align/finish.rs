@@ -52,8 +52,7 @@ impl Finisher {
             };
         });
         if options.max_divergence < 1.0 {
-            let too_far =
-                |part: &mut Alignment| part.edits as f64 > options.max_divergence * part.columns() as f64;
+            let too_far = |part: &mut Alignment| part.edits as f64 > options.max_divergence * part.columns() as f64;
             out.extract_if(first.., too_far).for_each(drop);
         }
     }
@@ -65,11 +64,7 @@ impl Finisher {
             while next < query + step.consumes().0 {
                 let len = (part.query.end - next).min(TILE + lrd.p - 1);
                 self.tile.fill(len, |offset| read.window((next + offset) as isize));
-                site.fetch(
-                    target + (next - query) as i64 * (step.op == Op::Match) as i64,
-                    len,
-                    &mut self.window,
-                );
+                site.fetch(target + (next - query) as i64 * (step.op == Op::Match) as i64, len, &mut self.window);
                 total += lrd.between(&self.tile, &self.window);
                 next += TILE;
             }

@@ -10,10 +10,11 @@ use crate::{Error, Result};
 /// Small enough that a batch and its output stay in the L2 cache.
 const BATCH_SIZE: usize = 1 << 16;
 
-pub enum Layout {
-    /// One file. It holds interleaved pairs if the flag says so or, without one, if its first names do.
-    OneFile(Reader, Option<bool>),
-    TwoFiles(Reader, Reader),
+pub struct Layout {
+    pub reads: Reader,
+    pub mates: Option<Reader>,
+    /// Whether `reads` alone holds pairs. By default its first names tell.
+    pub interleaved: Option<bool>,
 }
 
 /// In a batch of pairs, mates are neighbours.
@@ -49,12 +50,8 @@ fn looks_interleaved(opening: &Batch) -> bool {
 }
 
 impl Fragments {
-    pub fn new(layout: Layout) -> Result<Self> {
-        let (paired, reads, mates) = match layout {
-            Layout::OneFile(reads, Some(interleaved)) => (interleaved, reads, None),
-            Layout::OneFile(mut reads, None) => (looks_interleaved(reads.opening()?), reads, None),
-            Layout::TwoFiles(reads, mates) => (true, reads, Some(mates)),
-        };
+    pub fn new(Layout { mut reads, mates, interleaved }: Layout) -> Result<Self> {
+        let paired = mates.is_some() || interleaved.map_or_else(|| reads.opening().map(looks_interleaved), Ok)?;
         Ok(Self { reads, mates, paired, pairs_read: 0, put_back: VecDeque::new() })
     }
 
@@ -125,17 +122,14 @@ impl Fragments {
                 self.pairs_read += 1;
                 return Ok(true);
             }
-            let cause =
-                format!("the mates are out of step: it is paired with {} of {reads}", first.name_text());
+            let cause = format!("the mates are out of step: it is paired with {} of {reads}", first.name_text());
             return Err(Error::in_record(mates, format!("record {}", last.name_text()), cause));
         }
         let (short, long) = if has_first { (mates, reads) } else { (reads, mates) };
         let (count, name) = (with_commas(self.pairs_read), last.name_text());
         Err(Error::in_file(
             short,
-            format!(
-                "it ends after {count} pairs, but {name} of {long} still needs a mate. Is the download complete?"
-            ),
+            format!("it ends after {count} pairs, but {name} of {long} still needs a mate. Is the download complete?"),
         ))
     }
 }

@@ -30,11 +30,7 @@ impl Tally {
     #[inline(always)]
     pub fn add_stretch(&mut self, read: &Packed, query: usize, site: &Site, target: i64, len: usize) {
         for offset in (0..len.div_ceil(64)).map(|block| 64 * block) {
-            self.add(
-                read.window((query + offset) as isize),
-                site.window(target + offset as i64),
-                len - offset,
-            );
+            self.add(read.window((query + offset) as isize), site.window(target + offset as i64), len - offset);
         }
     }
 
@@ -70,8 +66,7 @@ pub fn best_stretch(read: &Packed, window: &Packed, within: Range<usize>, scorin
     let (mut count, mut recent, mut suggests_gap) = (0, [isize::MIN / 2; 4], false);
     for (number, (read, window)) in read.blocks().iter().zip(window.blocks()).enumerate() {
         let first = 64 * number;
-        let counted =
-            low_bits(within.end.saturating_sub(first)) & !low_bits(within.start.saturating_sub(first));
+        let counted = low_bits(within.end.saturating_sub(first)) & !low_bits(within.start.saturating_sub(first));
         let (known, same_ring) = (read.known & window.known, read.same_ring(*window));
         for bit in ones(!read.matches(*window) & counted) {
             let position = first + bit;
@@ -89,8 +84,7 @@ pub fn best_stretch(read: &Packed, window: &Packed, within: Range<usize>, scorin
                 (start, merit) = (reached, 0);
             }
             recent = [position as isize, recent[0], recent[1], recent[2]];
-            suggests_gap |=
-                (position as isize - recent[3] < CROWDED) | crowds_an_end(count, position as isize);
+            suggests_gap |= (position as isize - recent[3] < CROWDED) | crowds_an_end(count, position as isize);
             count += 1;
         }
     }
@@ -148,23 +142,13 @@ mod tests {
             let (reference, read) = (reference(&[window]), Packed::new(&read));
             let score = |range: Range<usize>| {
                 let mut tally = Tally::default();
-                tally.add_stretch(
-                    &read,
-                    range.start,
-                    &reference.site(0, false),
-                    range.start as i64,
-                    range.len(),
-                );
+                tally.add_stretch(&read, range.start, &reference.site(0, false), range.start as i64, range.len());
                 tally.score(&scoring)
             };
-            let merit =
-                |r: Range<usize>| scoring.clip * ((r.start == 0) as i32 + (r.end == len) as i32) + score(r);
+            let merit = |r: Range<usize>| scoring.clip * ((r.start == 0) as i32 + (r.end == len) as i32) + score(r);
             let found = best_stretch(&read, &reference.packed(0), 0..len, &scoring);
             assert_eq!(found.score, score(found.query.clone()));
-            assert_eq!(
-                Some(merit(found.query)),
-                (0..=len).flat_map(|a| (a..=len).map(move |b| a..b)).map(merit).max()
-            );
+            assert_eq!(Some(merit(found.query)), (0..=len).flat_map(|a| (a..=len).map(move |b| a..b)).map(merit).max());
         }
     }
 
@@ -174,8 +158,7 @@ mod tests {
         for _ in 0..50 {
             let (contig, piece) =
                 (random_text(&mut rng, b"AAAAAAAAACN", 400), random_text(&mut rng, b"AAAAAAAC", PIECE));
-            let close =
-                |&at: &i64| contig[at as usize..].iter().zip(&piece).filter(|(a, b)| a != b).count() <= 1;
+            let close = |&at: &i64| contig[at as usize..].iter().zip(&piece).filter(|(a, b)| a != b).count() <= 1;
             let mut found = Vec::new();
             let reference = reference(std::slice::from_ref(&contig));
             find_piece(&reference.site(0, false), Packed::new(&piece).window(0), 3..380, |at| found.push(at));

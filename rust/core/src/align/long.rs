@@ -39,8 +39,8 @@ impl LongRead<'_, '_> {
         self.cover(blind_share, hits);
         let aligned: usize = hits.iter().map(|hit| hit.query.len()).sum();
         let score: i64 = hits.iter().map(|hit| hit.score as i64).sum();
-        let is_close = 20 * aligned >= 19 * self.query.len()
-            && 4 * score >= 3 * self.scoring().matched as i64 * aligned as i64;
+        let is_close =
+            20 * aligned >= 19 * self.query.len() && 4 * score >= 3 * self.scoring().matched as i64 * aligned as i64;
         if self.target.spaced.is_some() && !is_close {
             hits.clear();
             let blind_share = self.chainer.chain(self.query, self.target.spaced);
@@ -55,8 +55,7 @@ impl LongRead<'_, '_> {
 
     /// The part of the read that a chain spans, counted on the read as given.
     fn span(&self, chain: &Chain) -> Range<usize> {
-        let (first, last) =
-            (self.chainer.linked[chain.anchors.start], self.chainer.linked[chain.anchors.end - 1]);
+        let (first, last) = (self.chainer.linked[chain.anchors.start], self.chainer.linked[chain.anchors.end - 1]);
         on_strand(first.query as usize..(last.query + last.len) as usize, first.reverse, self.query.len())
     }
 
@@ -68,16 +67,15 @@ impl LongRead<'_, '_> {
             let chain = self.chainer.chains[next].clone();
             next += 1;
             let span = self.span(&chain);
-            let near = open.partition_point(|part| part.end <= span.start)
-                ..open.partition_point(|part| part.start < span.end);
+            let near =
+                open.partition_point(|part| part.end <= span.start)..open.partition_point(|part| part.start < span.end);
             let Some(slot) = near.max_by_key(|&slot| overlap(&open[slot], &span)) else { continue };
             let Some((hit, rest)) = self.best_place(&chain, next, open[slot].clone(), blind_share) else {
                 continue;
             };
             // What is left of a chain that broke gets a turn of its own.
             for chain in rest {
-                let at =
-                    next + self.chainer.chains[next..].partition_point(|other| other.score > chain.score);
+                let at = next + self.chainer.chains[next..].partition_point(|other| other.score > chain.score);
                 self.chainer.chains.insert(at, chain);
             }
             if beats_chance(&hit, self.query, self.target) {
@@ -108,8 +106,7 @@ impl LongRead<'_, '_> {
         for (rank, rival) in rivals.iter().enumerate() {
             let ratio = rival.score as f32 / chain.score as f32;
             if ratio >= CLOSE && rank < MOST_RIVALS {
-                let is_new =
-                    |(hit, _): &(Alignment, _)| places.iter().all(|(other, _)| !share_an_end(hit, other));
+                let is_new = |(hit, _): &(Alignment, _)| places.iter().all(|(other, _)| !share_an_end(hit, other));
                 let place = self.align_chain(rival, &part).filter(is_new);
                 places.extend(place);
             } else {
@@ -139,33 +136,19 @@ impl LongRead<'_, '_> {
         let reference = &self.target.aligner.index.reference;
         let contig = reference.contig_at(target as usize);
         let (read, site) = (self.query.strand(reverse), self.target.site(contig));
-        let mut walk =
-            Walk { read, site, scoring, extender: self.extender, cigar: Cigar::default(), score: 0 };
-        let (from, to, used) =
-            walk.along(&anchors[firm.clone()], reference.contigs[contig].offset as i64, &part)?;
+        let mut walk = Walk { read, site, scoring, extender: self.extender, cigar: Cigar::default(), score: 0 };
+        let (from, to, used) = walk.along(&anchors[firm.clone()], reference.contigs[contig].offset as i64, &part)?;
 
         let beyond = if firm.start + used < firm.end { firm.start + used } else { inside.end };
         let rest =
-            [0..inside.start, beyond..anchors.len()].into_iter().filter(|rest| rest.len() > 1).map(|rest| {
-                Chain {
-                    score: (chain.score as i64 * rest.len() as i64 / anchors.len() as i64) as i32,
-                    anchors: chain.anchors.start + rest.start..chain.anchors.start + rest.end,
-                }
+            [0..inside.start, beyond..anchors.len()].into_iter().filter(|rest| rest.len() > 1).map(|rest| Chain {
+                score: (chain.score as i64 * rest.len() as i64 / anchors.len() as i64) as i32,
+                anchors: chain.anchors.start + rest.start..chain.anchors.start + rest.end,
             });
         let (start, Walk { cigar, score, .. }) = (site.wrap(from.target), walk);
         let (end, query) = (start + to.target - from.target, from.query..to.query);
         Some((
-            Alignment {
-                contig,
-                reverse,
-                start,
-                end,
-                query,
-                cigar,
-                score,
-                merit: score,
-                ..Default::default()
-            },
+            Alignment { contig, reverse, start, end, query, cigar, score, merit: score, ..Default::default() },
             rest.collect(),
         ))
     }
@@ -176,8 +159,7 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
 }
 
 fn share_an_end(a: &Alignment, b: &Alignment) -> bool {
-    (a.contig, a.reverse) == (b.contig, b.reverse)
-        && (0..2).any(|end| a.diagonals()[end] == b.diagonals()[end])
+    (a.contig, a.reverse) == (b.contig, b.reverse) && (0..2).any(|end| a.diagonals()[end] == b.diagonals()[end])
 }
 
 /// A few bases at the end of a chain, off the diagonal of the rest, are more likely chance or a tandem
@@ -187,8 +169,7 @@ fn without_stray_ends(anchors: &[Anchor], range: Range<usize>) -> Option<Range<u
         let (mut matched, mut count) = (0, 0);
         for (i, (outer, inner)) in anchors.clone().zip(anchors.skip(1)).enumerate() {
             matched += outer.len;
-            let (indel, apart) =
-                ((outer.diagonal() - inner.diagonal()).abs(), (outer.query - inner.query).abs());
+            let (indel, apart) = ((outer.diagonal() - inner.diagonal()).abs(), (outer.query - inner.query).abs());
             if matched > 100 {
                 break;
             } else if 2 * indel > matched || apart > 20 * matched + inner.len {
@@ -214,12 +195,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// Returns where the alignment starts and ends, and how many anchors it passed before any break.
-    fn along(
-        &mut self,
-        anchors: &[Anchor],
-        contig_offset: i64,
-        part: &Range<usize>,
-    ) -> Option<(Point, Point, usize)> {
+    fn along(&mut self, anchors: &[Anchor], contig_offset: i64, part: &Range<usize>) -> Option<(Point, Point, usize)> {
         // The ends of an anchor may lie in a repeat or beside a gap, so only its core is trusted.
         let core = |anchor: &Anchor| {
             let trim = (anchor.len / 2).min(8);
@@ -230,8 +206,7 @@ impl Walk<'_> {
         };
         let mut at = core(&anchors[0])[0];
         let mut backwards = Cigar::default();
-        let (from, score) =
-            self.extender.reach(self.read, &self.site, at, part.start, self.scoring, &mut backwards);
+        let (from, score) = self.extender.reach(self.read, &self.site, at, part.start, self.scoring, &mut backwards);
         self.cigar.extend(backwards.0.iter().rev());
         self.score = score;
         let mut used = anchors.len();
@@ -250,8 +225,7 @@ impl Walk<'_> {
             self.cigar.push(Op::Match, last.query - first.query);
             at = last;
         }
-        let (to, score) =
-            self.extender.reach(self.read, &self.site, at, part.end, self.scoring, &mut self.cigar);
+        let (to, score) = self.extender.reach(self.read, &self.site, at, part.end, self.scoring, &mut self.cigar);
         self.score += score;
         let (mut from, mut to) = (from, to);
         self.score += self.cigar.trim_gaps(&mut from, &mut to, self.scoring);
@@ -299,7 +273,8 @@ fn is_detour(anchors: &[Anchor], i: usize, at: Point) -> bool {
     let out = anchors[i].diagonal() - previous;
     out.abs() > 4
         && anchors[i].len < 60
-        && anchors[i + 1..].iter().take(3).any(|next| {
-            next.query < at.query as i64 + 500 && 2 * (next.diagonal() - previous).abs() < out.abs()
-        })
+        && anchors[i + 1..]
+            .iter()
+            .take(3)
+            .any(|next| next.query < at.query as i64 + 500 && 2 * (next.diagonal() - previous).abs() < out.abs())
 }

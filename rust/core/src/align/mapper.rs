@@ -44,11 +44,9 @@ impl Aligner {
         let contigs = &index.reference.contigs;
         let mut circular = vec![matches!(options.circular, Circular::All); contigs.len()];
         if let Circular::Named(names) = &options.circular {
-            let numbers: FxHashMap<&str, usize> =
-                contigs.iter().map(|contig| &contig.name[..]).zip(0..).collect();
+            let numbers: FxHashMap<&str, usize> = contigs.iter().map(|contig| &contig.name[..]).zip(0..).collect();
             for name in names {
-                let unknown =
-                    || Error::in_file("the reference", format!("it has no contig {name:?} to make circular"));
+                let unknown = || Error::in_file("the reference", format!("it has no contig {name:?} to make circular"));
                 circular[*numbers.get(&name[..]).ok_or_else(unknown)?] = true;
             }
         }
@@ -120,12 +118,7 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(index: &'a Index) -> Self {
-        Self {
-            query: Query::default(),
-            hits: Vec::new(),
-            seeder: Seeder::new(index),
-            proof: Proof::default(),
-        }
+        Self { query: Query::default(), hits: Vec::new(), seeder: Seeder::new(index), proof: Proof::default() }
     }
 
     /// One of the `STEPS` that come before alignment. Each asks for the memory that the next will read.
@@ -149,8 +142,7 @@ impl<'a> Search<'a> {
 
     /// There must be a hit.
     pub fn odds(&self, target: Target) -> Odds {
-        let best =
-            self.hits.iter().fold(&self.hits[0], |best, hit| if hit.merit > best.merit { hit } else { best });
+        let best = self.hits.iter().fold(&self.hits[0], |best, hit| if hit.merit > best.merit { hit } else { best });
         Odds::new(best, &self.query, self.proof, target)
     }
 
@@ -161,10 +153,7 @@ impl<'a> Search<'a> {
         if !beats_chance(&self.hits[best], &self.query, target) {
             return None;
         }
-        if self.hits.len() == 1
-            && self.proof.blind_share == 0.0
-            && is_far_beyond_chance(&self.hits[0], scoring)
-        {
+        if self.hits.len() == 1 && self.proof.blind_share == 0.0 && is_far_beyond_chance(&self.hits[0], scoring) {
             return self.hits.pop().map(|hit| Alignment { mapq: BEST_MAPQ, ..hit });
         }
         let (odds, hit) = (self.odds(target), self.hits.swap_remove(best));
@@ -221,8 +210,7 @@ impl Mapper<'_> {
                 Some(inserts) => proper = self.map_pair(inserts, &mut found),
                 None => self.map_alone(0, &mut found[0]),
             }
-            let mapped =
-                [0, mates - 1].map(|side| Mapped { read: read(fragment, side), alignments: &found[side] });
+            let mapped = [0, mates - 1].map(|side| Mapped { read: read(fragment, side), alignments: &found[side] });
             visit(&mapped[..mates], proper)?;
         }
         Ok(())
@@ -236,8 +224,7 @@ impl Mapper<'_> {
         } else if let Some(rows) = &target.aligner.rows {
             self.least_lrd(side, rows)
         } else if query.is_long() {
-            LongRead { target, query, chainer: &mut self.chainer, extender: &mut self.verifier.extender }
-                .align(hits);
+            LongRead { target, query, chainer: &mut self.chainer, extender: &mut self.verifier.extender }.align(hits);
             return hits.drain(..).for_each(|hit| self.finisher.finish(target, query, hit, out));
         } else {
             self.search(side);
@@ -251,8 +238,7 @@ impl Mapper<'_> {
     /// Returns whether the mates lie as a proper pair.
     fn map_pair(&mut self, inserts: &InsertSizes, out: &mut [Vec<Alignment>; 2]) -> bool {
         let target = self.target;
-        let is_proper =
-            |a: &Alignment, b: &Alignment| inserts.proper_size(a, b, &target.site(a.contig)).is_some();
+        let is_proper = |a: &Alignment, b: &Alignment| inserts.proper_size(a, b, &target.site(a.contig)).is_some();
         if target.mode == Mode::Exact || self.ring[self.current].iter().any(|mate| mate.query.is_long()) {
             out.iter_mut().enumerate().for_each(|(side, out)| self.map_alone(side, out));
             return out[0].first().zip(out[1].first()).is_some_and(|(a, b)| is_proper(a, b));
@@ -296,13 +282,12 @@ impl Mapper<'_> {
         let (Options { lrd: DnaLrd { p, m }, max_lrd, .. }, len) = (&target.aligner.options, query.len());
         // Two and a half substitutions.
         let margin = (5 * p * m) as u64;
-        let highest = max_lrd
-            .map_or(chance_lrd(target.aligner.options.lrd, len), |max_lrd| max_lrd.saturating_add(margin));
+        let highest =
+            max_lrd.map_or(chance_lrd(target.aligner.options.lrd, len), |max_lrd| max_lrd.saturating_add(margin));
         let contigs = 0..target.aligner.circular.len();
         self.scanner.scan(target, rows, query, &seeder.candidates, Wanted { contigs, highest, margin });
         let close = &self.scanner.close;
-        let &(lrd, place) =
-            close.iter().min_by_key(|(lrd, place)| (lrd, place.contig, place.start, place.reverse))?;
+        let &(lrd, place) = close.iter().min_by_key(|(lrd, place)| (lrd, place.contig, place.start, place.reverse))?;
         let Candidate { contig, reverse, start } = place;
         let (read, site, scoring) = (query.strand(reverse), target.site(contig), target.scoring(query));
         let extender = &mut self.verifier.extender;
@@ -311,9 +296,7 @@ impl Mapper<'_> {
             None => {
                 let mut head = crate::seq::Packed::default();
                 head.fill(len.min(MAX_ROWS), |offset| read.window(offset as isize));
-                extender
-                    .extend(&head, &site, place, 0, scoring)
-                    .is_some_and(|hit| beats_chance(&hit, query, target))
+                extender.extend(&head, &site, place, 0, scoring).is_some_and(|hit| beats_chance(&hit, query, target))
             }
         };
         if !belongs {

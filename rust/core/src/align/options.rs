@@ -35,13 +35,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            mode: Mode::Fast,
-            circular: Circular::None,
-            lrd: DnaLrd::READS,
-            max_lrd: None,
-            max_divergence: 1.0,
-        }
+        Self { mode: Mode::Fast, circular: Circular::None, lrd: DnaLrd::READS, max_lrd: None, max_divergence: 1.0 }
     }
 }
 
@@ -79,8 +73,7 @@ impl Scoring {
         sure: 30,
     };
     /// Cheap gaps, for the errors of long reads.
-    pub const LONG: Self =
-        Self { matched: 2, gap_open: 4, gap_extend: 2, clip: 10, sure: 200, ..Self::SHORT };
+    pub const LONG: Self = Self { matched: 2, gap_open: 4, gap_extend: 2, clip: 10, sure: 200, ..Self::SHORT };
     /// Between species, transitions are the commonest change.
     pub const DIVERGED: Self = Self {
         matched: 5,

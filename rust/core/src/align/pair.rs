@@ -135,8 +135,7 @@ impl Pairing<'_> {
         };
         let pairs = (0..own[0].len()).flat_map(|i| (0..own[1].len()).map(move |j| [i, j]));
         let weighted: SmallVec<[([usize; 2], f32); 4]> = pairs.map(|pair| (pair, joint(pair))).collect();
-        let Some(&(chosen, _)) = draw_best(weighted.iter(), |(_, weight)| *weight, mates[0].query.lot())
-        else {
+        let Some(&(chosen, _)) = draw_best(weighted.iter(), |(_, weight)| *weight, mates[0].query.lot()) else {
             return [None, None];
         };
 
@@ -148,9 +147,7 @@ impl Pairing<'_> {
         };
         let mapqs = [0, 1].map(|ours| {
             let mut support = [0.0; 2];
-            weighted
-                .iter()
-                .for_each(|(pair, weight)| support[(pair[ours] == chosen[ours]) as usize] += weight);
+            weighted.iter().for_each(|(pair, weight)| support[(pair[ours] == chosen[ours]) as usize] += weight);
             (0..own[ours].len()).for_each(|i| support[(i == chosen[ours]) as usize] += with_unseen(ours, i));
             let elsewhere: f32 = (0..own[1 - ours].len()).map(|j| with_unseen(1 - ours, j)).sum();
             let neither = odds[0].unseen * odds[1].unseen + odds[0].stray * odds[1].stray;

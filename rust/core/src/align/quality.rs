@@ -34,11 +34,9 @@ pub fn is_far_beyond_chance(hit: &Alignment, scoring: &Scoring) -> bool {
 
 fn nats_above_chance(space: u64, hit: &Alignment, query: &Query, target: Target) -> f32 {
     let (scoring, site) = (target.scoring(query), target.site(hit.contig));
-    let read = frequencies(hit.query.len(), |offset| {
-        query.strand(hit.reverse).window((hit.query.start + offset) as isize)
-    });
-    let reference =
-        frequencies((hit.end - hit.start) as usize, |offset| site.window(hit.start + offset as i64));
+    let read =
+        frequencies(hit.query.len(), |offset| query.strand(hit.reverse).window((hit.query.start + offset) as isize));
+    let reference = frequencies((hit.end - hit.start) as usize, |offset| site.window(hit.start + offset as i64));
     let nats = with_gaps(lambda(read, reference, scoring), scoring) * hit.score as f32;
     nats - (K * 2.0 * query.len() as f32 * space as f32 / scoring.chance).ln()
 }
@@ -64,11 +62,8 @@ fn with_gaps(lambda: f32, scoring: &Scoring) -> f32 {
 fn lambda(read: [f32; 4], reference: [f32; 4], scoring: &Scoring) -> f32 {
     let [same, transition]: [f32; 2] =
         [0, 2].map(|change| (0..4).map(|base| read[base] * reference[base ^ change]).sum());
-    let pairs = [
-        (same, scoring.matched),
-        (transition, -scoring.transition),
-        (1.0 - same - transition, -scoring.transversion),
-    ];
+    let pairs =
+        [(same, scoring.matched), (transition, -scoring.transition), (1.0 - same - transition, -scoring.transversion)];
     if same == 0.0 || pairs.iter().map(|&(chance, score)| chance * score as f32).sum::<f32>() >= 0.0 {
         return 0.0;
     }
@@ -76,9 +71,8 @@ fn lambda(read: [f32; 4], reference: [f32; 4], scoring: &Scoring) -> f32 {
     let mut lambda = -same.ln() / scoring.matched as f32;
     for _ in 0..4 {
         let terms = pairs.map(|(chance, score)| (chance * (lambda * score as f32).exp(), score as f32));
-        let (value, slope) = terms
-            .iter()
-            .fold((-1.0, 0.0), |(value, slope), (term, score)| (value + term, slope + term * score));
+        let (value, slope) =
+            terms.iter().fold((-1.0, 0.0), |(value, slope), (term, score)| (value + term, slope + term * score));
         lambda -= value / slope;
     }
     lambda
@@ -100,8 +94,7 @@ impl Odds {
     pub fn new(best: &Alignment, query: &Query, proof: Proof, target: Target) -> Self {
         let scoring = target.scoring(query);
         // The more a read differs from its best place, the less one more difference says against a rival.
-        let mismatch_loss =
-            scoring.matched as f32 + (scoring.transition + 2 * scoring.transversion) as f32 / 3.0;
+        let mismatch_loss = scoring.matched as f32 + (scoring.transition + 2 * scoring.transversion) as f32 / 3.0;
         let aligned = best.query.len() as f32;
         let loss = scoring.matched as f32 * aligned - best.score as f32;
         let error_rate = (loss / mismatch_loss / aligned).clamp(0.015, 0.5);
@@ -144,11 +137,7 @@ pub fn mapq(chosen: f32, rivals: f32) -> u8 {
 }
 
 /// One of the items of highest `value`, drawn by `lot`.
-pub fn draw_best<T>(
-    items: impl Iterator<Item = T> + Clone,
-    value: impl Fn(&T) -> f32,
-    lot: usize,
-) -> Option<T> {
+pub fn draw_best<T>(items: impl Iterator<Item = T> + Clone, value: impl Fn(&T) -> f32, lot: usize) -> Option<T> {
     let best = items.clone().map(|item| value(&item)).reduce(f32::max)?;
     let mut tied = items.filter(|item| value(item) == best);
     let count = tied.clone().count();

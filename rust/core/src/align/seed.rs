@@ -156,13 +156,7 @@ impl<'a> Seeder<'a> {
         if let Some((seed, occurrences)) = self.found.get(followed).filter(|_| self.votes.len() < SAMPLE) {
             // The read lies in a repeat, and deserves one of the copies.
             let step = occurrences.len().div_ceil(SAMPLE);
-            vote(
-                &mut self.votes,
-                seed,
-                occurrences.iter().skip(query.lot() % step).step_by(step),
-                span,
-                query.len(),
-            );
+            vote(&mut self.votes, seed, occurrences.iter().skip(query.lot() % step).step_by(step), span, query.len());
         }
         self.elect();
         let skipped = &self.found[followed..];
@@ -231,11 +225,7 @@ impl<'a> Seeder<'a> {
             let (reverse, position, offset) = vote.parts();
             reference.planes().prefetch(position.saturating_sub(offset));
             let contig = reference.contig_at(position);
-            Candidate {
-                contig,
-                reverse,
-                start: (position - reference.contigs[contig].offset) as i64 - offset as i64,
-            }
+            Candidate { contig, reverse, start: (position - reference.contigs[contig].offset) as i64 - offset as i64 }
         }));
     }
 }
@@ -286,7 +276,6 @@ impl Context {
         let Scoring { matched, transition, transversion, .. } = Scoring::DIVERGED;
         let (same_ring, matches) =
             (self.bases.same_ring(reference).count_ones(), self.bases.matches(reference).count_ones());
-        (matched + transition) * matches as i32 + (transversion - transition) * same_ring as i32
-            >= self.needed + margin
+        (matched + transition) * matches as i32 + (transversion - transition) * same_ring as i32 >= self.needed + margin
     }
 }

@@ -41,8 +41,7 @@ pub fn align_stream(
     out.write_all(&output.header(aligner)?)?;
     let spaced = (aligner.options.mode == Mode::Sensitive).then(|| aligner.index.spaced()).transpose()?;
     let worker = || {
-        let (mut mapper, mut encoder) =
-            (aligner.mapper_with(spaced), Encoder::new(output, &aligner.index.reference));
+        let (mut mapper, mut encoder) = (aligner.mapper_with(spaced), Encoder::new(output, &aligner.index.reference));
         let inserts = inserts.as_ref();
         move |batch: &mut Batch, done: &mut Done| {
             done.summary = Summary::default();

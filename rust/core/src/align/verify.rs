@@ -38,24 +38,12 @@ pub struct Verifier {
 
 impl Verifier {
     /// Adds the alignments of sorted `candidates` to `hits`, which may hold earlier ones.
-    pub fn verify(
-        &mut self,
-        target: Target,
-        query: &Query,
-        candidates: &[Candidate],
-        hits: &mut Vec<Alignment>,
-    ) {
+    pub fn verify(&mut self, target: Target, query: &Query, candidates: &[Candidate], hits: &mut Vec<Alignment>) {
         self.verify_against(0, target, query, candidates, hits);
     }
 
     /// The same, but the candidates need not rival the earlier hits: a mate vouches for them.
-    pub fn verify_apart(
-        &mut self,
-        target: Target,
-        query: &Query,
-        candidates: &[Candidate],
-        hits: &mut Vec<Alignment>,
-    ) {
+    pub fn verify_apart(&mut self, target: Target, query: &Query, candidates: &[Candidate], hits: &mut Vec<Alignment>) {
         self.verify_against(hits.len(), target, query, candidates, hits);
     }
 
@@ -98,13 +86,7 @@ impl Verifier {
         }
     }
 
-    fn extend_shortlist(
-        &mut self,
-        first_rival: usize,
-        target: Target,
-        query: &Query,
-        hits: &mut Vec<Alignment>,
-    ) {
+    fn extend_shortlist(&mut self, first_rival: usize, target: Target, query: &Query, hits: &mut Vec<Alignment>) {
         let (scoring, ceiling) = (target.scoring(query), DnaLrd::READS.ceiling(query.len()));
         self.credit_neighbours(ceiling);
         self.pending.sort_unstable_by_key(|pending| {
@@ -114,10 +96,8 @@ impl Verifier {
         let losses = hits[first_rival..]
             .iter()
             .map(|hit| (scoring.matched * query.len() as i32 - hit.merit) / scoring.substitution_loss());
-        let best = losses
-            .min()
-            .map_or(0, |losses| ceiling.saturating_sub(24 * losses as u64))
-            .max(self.pending[0].saving);
+        let best =
+            losses.min().map_or(0, |losses| ceiling.saturating_sub(24 * losses as u64)).max(self.pending[0].saving);
         let mut extended = 0;
         for &Pending { candidate, own_saving, saving } in &self.pending {
             let needed = if extended < ALWAYS_EXTENDED { best / 2 } else { best.saturating_sub(CLOSE_CALL) };
@@ -130,8 +110,7 @@ impl Verifier {
             }
             extended += 1;
             let floor = if 3 * own_saving < ceiling { scoring.gapless_floor } else { 0 };
-            let Some(hit) =
-                self.extender.extend(query.strand(candidate.reverse), &site, candidate, floor, scoring)
+            let Some(hit) = self.extender.extend(query.strand(candidate.reverse), &site, candidate, floor, scoring)
             else {
                 continue;
             };
@@ -151,11 +130,8 @@ impl Verifier {
             if (a.candidate.contig, a.candidate.reverse) == (b.candidate.contig, b.candidate.reverse)
                 && apart <= NEIGHBOURING
             {
-                let together = if apart < DnaLrd::READS.m as i64 {
-                    0
-                } else {
-                    (a.own_saving + b.own_saving).min(ceiling)
-                };
+                let together =
+                    if apart < DnaLrd::READS.m as i64 { 0 } else { (a.own_saving + b.own_saving).min(ceiling) };
                 self.pending[i - 1].saving = a.saving.max(together);
                 self.pending[i].saving = b.saving.max(together);
             }
@@ -165,12 +141,7 @@ impl Verifier {
 
 /// The alignment on this diagonal, if no gap is likely to improve it.
 #[inline(always)]
-fn settle(
-    read: &Packed,
-    window: &Packed,
-    inside: std::ops::Range<usize>,
-    scoring: &Scoring,
-) -> Option<Stretch> {
+fn settle(read: &Packed, window: &Packed, inside: std::ops::Range<usize>, scoring: &Scoring) -> Option<Stretch> {
     let mut tally = Tally::default();
     for (number, (&ours, &theirs)) in read.blocks().iter().zip(window.blocks()).enumerate() {
         tally.add(ours, theirs, read.len() - 64 * number);

@@ -31,13 +31,8 @@ pub struct Seeded<S> {
 impl Index {
     pub fn build(reference: Reference) -> Result<Self> {
         let seeding = WordSeeds::for_reference(reference.longest_genome());
-        let table = SeedTable::build(
-            reference.planes(),
-            reference.positions(),
-            &seeding,
-            reference.bases() / 4,
-            |_| true,
-        )?;
+        let table =
+            SeedTable::build(reference.planes(), reference.positions(), &seeding, reference.bases() / 4, |_| true)?;
         Ok(Self { reference, words: Seeded { seeding, table }, spaced: OnceLock::new() })
     }
 
@@ -77,8 +72,7 @@ impl Index {
     pub fn save(&self, out: impl Write) -> Result<()> {
         let p = (self.words.seeding.span() as u64).to_le_bytes();
         let (reference, table) = (self.reference.sections(), self.words.table.sections());
-        let sections: Vec<&[u8]> =
-            reference.iter().chain(&table).map(|section| &section[..]).chain([&p[..]]).collect();
+        let sections: Vec<&[u8]> = reference.iter().chain(&table).map(|section| &section[..]).chain([&p[..]]).collect();
         store::write(out, &KIND, &sections)
     }
 

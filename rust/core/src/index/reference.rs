@@ -58,8 +58,7 @@ impl Site<'_> {
         let mut filled = if self.circular { 0 } else { (-position).max(0) };
         while filled < 64 && (self.circular || position + filled < self.len) {
             let from = (position + filled).rem_euclid(self.len);
-            let piece =
-                self.planes.window(self.offset + from as usize).masked(low_bits((self.len - from) as usize));
+            let piece = self.planes.window(self.offset + from as usize).masked(low_bits((self.len - from) as usize));
             window = window.union(piece.map(|plane| plane << filled));
             filled += self.len - from;
         }
@@ -118,8 +117,7 @@ impl Builder {
             for record in batch.iter() {
                 let name = record.name_text();
                 if !names.insert(name.clone()) {
-                    let cause =
-                        "an earlier record has the same name. Names end at the first blank and must differ";
+                    let cause = "an earlier record has the same name. Names end at the first blank and must differ";
                     return Err(Error::in_record(reader.name(), format!("record {name}"), cause));
                 }
                 // An unknown base between contigs keeps any seed from spanning two.
@@ -128,10 +126,7 @@ impl Builder {
                 }
                 let (offset, len) = (64 * self.blocks.len(), record.letters.len());
                 if offset + len >= MAX_POSITIONS {
-                    return Err(Error::in_file(
-                        reader.name(),
-                        "the reference is larger than 68 Gb. Split it",
-                    ));
+                    return Err(Error::in_file(reader.name(), "the reference is larger than 68 Gb. Split it"));
                 }
                 self.contigs.push(Contig { name, offset, len, genome: genome(self.contigs.len()) });
                 pack_into(record.letters, &mut self.blocks);
@@ -146,12 +141,7 @@ impl Builder {
         vectorized!(_ => for block in &self.blocks {
             composition.iter_mut().zip(block.composition()).for_each(|(total, count)| *total += count as u64);
         });
-        Ok(Reference::assemble(
-            self.contigs,
-            genome_names,
-            composition,
-            ArrayMut::copy_of(&self.blocks)?.freeze()?,
-        ))
+        Ok(Reference::assemble(self.contigs, genome_names, composition, ArrayMut::copy_of(&self.blocks)?.freeze()?))
     }
 }
 
@@ -185,20 +175,11 @@ impl Reference {
         builder.finish(names)
     }
 
-    fn assemble(
-        contigs: Vec<Contig>,
-        names: Vec<String>,
-        composition: [u64; 4],
-        blocks: Array<Block>,
-    ) -> Self {
+    fn assemble(contigs: Vec<Contig>, names: Vec<String>, composition: [u64; 4], blocks: Array<Block>) -> Self {
         let mut next = 0;
         let genome = |(members, name): (&[Contig], String)| {
             next += members.len();
-            Genome {
-                name,
-                contigs: next - members.len()..next,
-                len: members.iter().map(|c| c.len as u64).sum(),
-            }
+            Genome { name, contigs: next - members.len()..next, len: members.iter().map(|c| c.len as u64).sum() }
         };
         let genomes = contigs.chunk_by(|a, b| a.genome == b.genome).zip(names).map(genome).collect();
         let offsets = contigs.iter().map(|contig| contig.offset).collect();

@@ -117,8 +117,7 @@ impl SeedTable {
             Ok(counts)
         };
         let counts: Vec<Vec<usize>> = stretches.par_iter().map(count).collect::<Result<_>>()?;
-        let sizes: Vec<usize> =
-            (0..1 << partition_bits).map(|part| counts.iter().map(|c| c[part]).sum()).collect();
+        let sizes: Vec<usize> = (0..1 << partition_bits).map(|part| counts.iter().map(|c| c[part]).sum()).collect();
         let total: usize = sizes.iter().sum();
 
         let mut occurrences = ArrayMut::<Occurrence>::zeroed(total + PROBE)?;
@@ -137,9 +136,7 @@ impl SeedTable {
                     if keep(&seed)
                         && let Some(slot) = slots[shape.partition(seed.hash)].next()
                     {
-                        slot.0 = shape.tag(seed.hash) << TAG_SHIFT
-                            | (seed.position as u64) << 1
-                            | seed.flipped as u64;
+                        slot.0 = shape.tag(seed.hash) << TAG_SHIFT | (seed.position as u64) << 1 | seed.flipped as u64;
                     }
                 },
             )
@@ -190,12 +187,7 @@ impl SeedTable {
 
     /// The third pass.
     #[inline(always)]
-    pub fn find_likely<'a>(
-        &'a self,
-        seeds: &[Seed],
-        likely: u64,
-        mut visit: impl FnMut(&Seed, &'a [Occurrence]),
-    ) {
+    pub fn find_likely<'a>(&'a self, seeds: &[Seed], likely: u64, mut visit: impl FnMut(&Seed, &'a [Occurrence])) {
         let (buckets, occurrences) = (&self.buckets[..], &self.occurrences[..]);
         for i in ones(likely) {
             let (bucket, tag) = (self.shape.bucket(seeds[i].hash), self.shape.tag(seeds[i].hash));
@@ -221,11 +213,7 @@ impl SeedTable {
 
     pub(super) fn sections(&self) -> [Cow<'_, [u8]>; 3] {
         let shape = [self.shape.partition_bits, self.shape.bucket_bits];
-        [
-            cast_slice(&shape).to_vec().into(),
-            cast_slice(&self.buckets).into(),
-            cast_slice(&self.occurrences).into(),
-        ]
+        [cast_slice(&shape).to_vec().into(), cast_slice(&self.buckets).into(), cast_slice(&self.occurrences).into()]
     }
 
     pub(super) fn load(stored: &mut Stored) -> Result<Self> {
@@ -238,16 +226,11 @@ impl SeedTable {
     }
 }
 
-fn scan(
-    planes: Planes,
-    seeding: &impl Seeding,
-    stretch: &Range<usize>,
-    mut visit: impl FnMut(Seed),
-) -> Result<()> {
+fn scan(planes: Planes, seeding: &impl Seeding, stretch: &Range<usize>, mut visit: impl FnMut(Seed)) -> Result<()> {
     const PIECE: usize = 1 << 22;
     for start in stretch.clone().step_by(PIECE) {
         checkpoint()?;
-        vectorized!(_ => seeding.scan(planes, start..stretch.end.min(start + PIECE), #[inline(always)] |seed| visit(seed)));
+        vectorized!(_ => seeding.scan(planes, start..stretch.end.min(start + PIECE), &mut visit));
     }
     Ok(())
 }
@@ -259,8 +242,7 @@ fn split<T>(mut items: &mut [T], sizes: impl Iterator<Item = usize>) -> Vec<&mut
 fn sort_into_buckets(shape: Shape, occurrences: &mut [Occurrence], sizes: &[usize]) -> Result<Array<u64>> {
     let mut buckets = ArrayMut::<u64>::zeroed((1 << shape.bucket_bits) + 1)?;
     buckets[1 << shape.bucket_bits] = sizes.iter().sum::<usize>() as u64;
-    let starts: Vec<usize> =
-        sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
+    let starts: Vec<usize> = sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
     let local_bits = shape.bucket_bits - shape.partition_bits;
     let partitions = split(occurrences, sizes.iter().copied()).into_par_iter().zip(starts);
     partitions.zip(buckets.par_chunks_mut(1 << local_bits)).try_for_each_init(
@@ -320,13 +302,10 @@ mod tests {
         for len in [1, 40, 300_000] {
             let reference = reference(&[random_dna(&mut rng, len), random_dna(&mut rng, 23).repeat(50)]);
             let (planes, seeding) = (reference.planes(), WordSeeds::new(12).unwrap());
-            let table =
-                SeedTable::build(planes, reference.positions(), &seeding, len as u64, |_| true).unwrap();
+            let table = SeedTable::build(planes, reference.positions(), &seeding, len as u64, |_| true).unwrap();
             let (mut seeds, mut places) = (Vec::new(), BTreeMap::<u64, Vec<_>>::new());
             seeding.scan(planes, reference.positions(), |seed| seeds.push(seed));
-            seeds
-                .iter()
-                .for_each(|seed| places.entry(seed.hash).or_default().push((seed.position, seed.flipped)));
+            seeds.iter().for_each(|seed| places.entry(seed.hash).or_default().push((seed.position, seed.flipped)));
             let (mut visited, mut extra) = (0, 0);
             table.find(&seeds, |seed, occurrences| {
                 let found: Vec<_> = occurrences.iter().map(|o| (o.position(), o.flipped())).collect();

@@ -21,13 +21,7 @@ fn without_mark(line: &[u8]) -> &[u8] {
 
 impl Parser {
     pub fn new(source: Source, alphabet: Alphabet) -> Self {
-        Self {
-            file: source.name().into(),
-            lines: Lines::new(source),
-            alphabet,
-            marker: None,
-            dropped_gaps: 0,
-        }
+        Self { file: source.name().into(), lines: Lines::new(source), alphabet, marker: None, dropped_gaps: 0 }
     }
 
     /// Appends the next record; false at the end.
@@ -103,8 +97,7 @@ impl Parser {
             if self.append_letters(self.alphabet, line, batch)? > 0 {
                 // A dot or dash that has a quality is a base that the sequencer could not call.
                 batch.letters.truncate(before);
-                let called: Vec<u8> =
-                    line.iter().map(|&b| if b"-.~".contains(&b) { b'N' } else { b }).collect();
+                let called: Vec<u8> = line.iter().map(|&b| if b"-.~".contains(&b) { b'N' } else { b }).collect();
                 self.append_letters(self.alphabet, &called, batch)?;
             }
         }

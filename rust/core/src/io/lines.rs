@@ -19,15 +19,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(source: Source) -> Self {
-        Self {
-            source,
-            buffer: vec![0; 1 << 17],
-            line: 0..0,
-            unread: 0..0,
-            number: 0,
-            at_end: false,
-            held: false,
-        }
+        Self { source, buffer: vec![0; 1 << 17], line: 0..0, unread: 0..0, number: 0, at_end: false, held: false }
     }
 
     #[inline]

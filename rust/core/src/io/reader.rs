@@ -45,10 +45,7 @@ impl Reader {
 
     /// `name` stands for the file in messages.
     pub fn from_memory(name: &str, records: Vec<Given>, alphabet: Alphabet) -> Self {
-        Self::from_origin(
-            name.into(),
-            Origin::Memory { records: records.into_iter(), alphabet, dropped_gaps: 0 },
-        )
+        Self::from_origin(name.into(), Origin::Memory { records: records.into_iter(), alphabet, dropped_gaps: 0 })
     }
 
     fn from_origin(name: String, origin: Origin) -> Self {
@@ -80,9 +77,7 @@ impl Reader {
     pub fn append(&mut self, batch: &mut Batch) -> Result<bool> {
         let before = batch.qualities.len();
         self.opening()?;
-        if let Some((opening, taken)) =
-            self.opening.as_mut().filter(|(opening, taken)| *taken < opening.len())
-        {
+        if let Some((opening, taken)) = self.opening.as_mut().filter(|(opening, taken)| *taken < opening.len()) {
             batch.push(opening.get(*taken));
             *taken += 1;
             if *taken == opening.len() {
@@ -128,8 +123,7 @@ impl Reader {
     fn convert_qualities(&self, batch: &mut Batch, from: usize) -> Result<()> {
         if batch.qualities[from..].iter().min().is_some_and(|&lowest| lowest < LOWEST_PHRED64) {
             let record = format!("record {}", batch.get(batch.len() - 1).name_text());
-            let cause =
-                "its qualities are Phred+33, but the first reads have Phred+64. Were two runs joined?";
+            let cause = "its qualities are Phred+33, but the first reads have Phred+64. Were two runs joined?";
             return Err(Error::in_record(&self.name, record, cause));
         }
         batch.qualities[from..].iter_mut().for_each(|quality| *quality = quality.saturating_sub(64) + 33);
@@ -142,8 +136,7 @@ impl Reader {
             Origin::File(Parser { dropped_gaps, .. }) | Origin::Memory { dropped_gaps, .. } => *dropped_gaps,
         };
         let more = if self.skipped > self.first_skipped.len() as u64 { ", ..." } else { "" };
-        let skipped =
-            format!("{} empty record(s): {}{more}", with_commas(self.skipped), self.first_skipped.join(", "));
+        let skipped = format!("{} empty record(s): {}{more}", with_commas(self.skipped), self.first_skipped.join(", "));
         [
             (gaps > 0, format!("dropped {} gap character(s)", with_commas(gaps as u64))),
             (self.skipped > 0, format!("skipped {skipped}")),
@@ -183,9 +176,7 @@ mod tests {
         let source = Source::from_stream("test".into(), Box::new(Trickle(Vec::from(text).into_iter())))?;
         let mut batch = Batch::default();
         Reader::new(source, Alphabet::Dna)?.fill(&mut batch, usize::MAX)?;
-        let show = |r: crate::io::Record| {
-            String::from_utf8_lossy(&[r.name, r.letters, r.qualities].join(&b' ')).into()
-        };
+        let show = |r: crate::io::Record| String::from_utf8_lossy(&[r.name, r.letters, r.qualities].join(&b' ')).into();
         Ok(batch.iter().map(show).collect())
     }
 

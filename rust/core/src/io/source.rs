@@ -55,7 +55,11 @@ impl Source {
             text if text.contains(&0) => {
                 return Err(Error::in_file(&name, "this is binary data or UTF-16, not text in UTF-8"));
             }
-            [b'>' | b'@' | b';', ..] => Format::Sequences,
+            [b'>' | b'@', ..] => Format::Sequences,
+            // An old FASTA comment, unless it is the empty corner of a table.
+            [b';', rest @ ..] if !rest.iter().take_while(|&&byte| byte != b'\n').any(|&byte| byte == b';') => {
+                Format::Sequences
+            }
             _ => Format::Text,
         };
         Ok(Self { name, format, compressed, stream: Box::new(Cursor::new(head).chain(stream)) })

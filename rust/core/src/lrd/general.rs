@@ -86,10 +86,7 @@ mod tests {
             let (p, m) = ([rng.usize(1..6), rng.usize(1..150)][rng.usize(..2)], rng.usize(..40));
             let Halves { left, right } = lrd(&x, &y, p, m as u64).unwrap();
             let value = |half: Half| half.offsets as usize + m * half.capped as usize;
-            assert_eq!(
-                (value(left), value(right)),
-                (naive_left(&x, &y, p, m, None), naive_left(&y, &x, p, m, None))
-            );
+            assert_eq!((value(left), value(right)), (naive_left(&x, &y, p, m, None), naive_left(&y, &x, p, m, None)));
         }
     }
 }

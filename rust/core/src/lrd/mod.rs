@@ -20,9 +20,7 @@ pub(crate) fn naive_left(x: &[u8], y: &[u8], p: usize, m: usize, matches_nothing
     let cost = |(i, pmer): (usize, &[u8])| {
         let twins = y.windows(p).enumerate().filter(|&(_, other)| other == pmer);
         let nearest = twins.map(|(j, _)| i.abs_diff(j)).min();
-        nearest
-            .filter(|_| matches_nothing.is_none_or(|letter| !pmer.contains(&letter)))
-            .map_or(m, |d| d.min(m))
+        nearest.filter(|_| matches_nothing.is_none_or(|letter| !pmer.contains(&letter))).map_or(m, |d| d.min(m))
     };
     x.windows(p).enumerate().map(cost).sum()
 }

@@ -97,26 +97,21 @@ pub fn tree_from_genomes(
     let names = &matrix.rows;
     let mut tree = tree_from_distances(names, Triangle::from_square(names, &matrix.values)?, options)?;
     let replicate = |number: usize| {
-        let (mut rng, mut weights) =
-            (fastrand::Rng::with_seed(options.seed ^ (number as u64) << 32), [0.0; BLOCKS]);
+        let (mut rng, mut weights) = (fastrand::Rng::with_seed(options.seed ^ (number as u64) << 32), [0.0; BLOCKS]);
         (0..BLOCKS).for_each(|_| weights[rng.usize(..BLOCKS)] += 1.0);
         let mut distances = Triangle::zeroed(taxa)?;
         for (i, j) in (0..taxa).flat_map(|i| (0..i).map(move |j| (i, j))) {
             let total = |field: usize| {
-                pair_blocks[row_start(i) + j]
-                    .iter()
-                    .zip(weights)
-                    .map(|(block, w)| block[field] as f64 * w)
-                    .sum::<f64>() as i64
+                pair_blocks[row_start(i) + j].iter().zip(weights).map(|(block, w)| block[field] as f64 * w).sum::<f64>()
+                    as i64
             };
-            let resampled = calibration
-                .distance(Counts { pmers: total(0), twins: total(0) - total(1) }, profiles[i].at_share());
+            let resampled =
+                calibration.distance(Counts { pmers: total(0), twins: total(0) - total(1) }, profiles[i].at_share());
             distances.set(i, j, if matrix.values[i * taxa + j] == CAP { CAP } else { resampled } as f32);
         }
         let tree = unrooted(names, distances, options.method)?;
         // An edge of no length is an arbitrary choice among ties, which is no support.
-        let real =
-            splits(&tree, names).into_iter().zip(&tree.nodes).filter(|(_, node)| node.length > Some(1e-9));
+        let real = splits(&tree, names).into_iter().zip(&tree.nodes).filter(|(_, node)| node.length > Some(1e-9));
         Ok(real.map(|(split, _)| split).collect::<FxHashSet<_>>())
     };
     if resampling {

@@ -44,7 +44,7 @@ impl Calibration {
         let m = m.unwrap_or(4);
         let at = (genomes.composition[0] + genomes.composition[3]) as f64 / genomes.bases().max(1) as f64;
         DnaLrd {
-            p: p.unwrap_or_else(|| (4..16).find(|&p| chance_twins(DnaLrd { p, m }, at) < 3e-5).unwrap_or(16)),
+            p: p.unwrap_or_else(|| (4..16).find(|&p| chance_twins(DnaLrd { p, m }, at) < 1.2e-5).unwrap_or(16)),
             m,
         }
     }
@@ -62,11 +62,7 @@ impl Calibration {
     pub(super) fn distance(self, counts: Counts, at: f64) -> f64 {
         let chance = chance_twins(self.0, at);
         let survived = (counts.twins as f64 / counts.pmers as f64 - chance) / (1.0 - chance);
-        if counts.pmers > 0 && survived > 0.0 {
-            (-survived.ln() / self.0.p as f64).clamp(0.0, CAP) + 0.0
-        } else {
-            CAP
-        }
+        if counts.pmers > 0 && survived > 0.0 { (-survived.ln() / self.0.p as f64).clamp(0.0, CAP) + 0.0 } else { CAP }
     }
 }
 
@@ -125,13 +121,7 @@ impl<'a> Profile<'a> {
             let (contig, middle) = (&reference.contigs[number], middle - reference.contigs[number].offset);
             (number, middle.saturating_sub(STRETCH / 2)..contig.len.min(middle + STRETCH / 2))
         };
-        Self {
-            reference,
-            genome,
-            known,
-            at,
-            sample: single.take(SAMPLE).map(|copies| stretch(copies[0].1)).collect(),
-        }
+        Self { reference, genome, known, at, sample: single.take(SAMPLE).map(|copies| stretch(copies[0].1)).collect() }
     }
 
     /// The shorter of two genomes looks for its twins in the longer. No strand or start changes this order.
@@ -210,9 +200,10 @@ pub fn each_pair<T: Send>(
                 let results: Vec<T> = partners.iter().map(|&i| measure(&shorter[i], &subject)).collect();
                 advance(results.len());
                 let mut record = record.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-                partners.into_iter().zip(results).for_each(|(i, result)| {
-                    if transposed { record(j, i, result) } else { record(i, j, result) }
-                });
+                partners
+                    .into_iter()
+                    .zip(results)
+                    .for_each(|(i, result)| if transposed { record(j, i, result) } else { record(i, j, result) });
             }
             checkpoint()
         })
@@ -222,11 +213,7 @@ pub fn each_pair<T: Send>(
 }
 
 /// Each of `queries` against each of `references`, or all against all.
-pub fn distances(
-    queries: &Reference,
-    references: Option<&Reference>,
-    calibration: Calibration,
-) -> Result<Matrix> {
+pub fn distances(queries: &Reference, references: Option<&Reference>, calibration: Calibration) -> Result<Matrix> {
     let mut matrix = Matrix::zeroed(queries, references)?;
     let (rows, columns) = (Profile::of_each(queries), references.map(Profile::of_each));
     let measure = |x: &Profile, y: &Subject| x.compare(y, calibration, &mut [Counts::default()], |_| 0);

@@ -3,7 +3,7 @@
 //! Plain LRD measures offsets from the same position, which means nothing once a genome is rotated,
 //! reversed or cut into contigs. Here x is walked in tiles of one machine word. A tile keeps the frame
 //! (contig, strand and diagonal in y) of the one before if its bases agree there, and otherwise looks up its
-//! seeds. Only runs of tiles in one frame, give or take short indels, are counted, so what either genome
+//! seeds. Only runs of tiles in one frame, give or take indels, are counted, so what either genome
 //! lacks does not enter. A tile costs some tens of nanoseconds, and a look-up a few hundred.
 
 use std::ops::Range;
@@ -21,9 +21,10 @@ use crate::simd::{inlined, vectorized};
 /// By chance 16 do, or about 24 in the most AT-rich genomes.
 const TO_KEEP: u32 = 39;
 const TO_ANCHOR: u32 = 42;
-/// A run bridges this many tiles that have no frame, and indels of this many bases.
-const LONGEST_LAPSE: usize = 12;
-const LONGEST_INDEL: i64 = 60;
+/// A run bridges this many tiles that have no frame, and indels of this many bases. Bridging less would
+/// leave out the fast-changing parts of distant pairs only, and so bend the tree.
+const LONGEST_LAPSE: usize = 40;
+const LONGEST_INDEL: i64 = 600;
 /// An indel up to this long is crossed without a look-up.
 const LONGEST_SHIFT: i32 = 6;
 /// The copies of a repeat that are tried.
@@ -46,8 +47,7 @@ impl Frame {
     /// How many more bases x has than y between this frame and the next, if they are of one run.
     #[inline(always)]
     fn insertion_before(self, next: Self) -> Option<i64> {
-        let inserted =
-            if self.reverse { next.diagonal - self.diagonal } else { self.diagonal - next.diagonal };
+        let inserted = if self.reverse { next.diagonal - self.diagonal } else { self.diagonal - next.diagonal };
         ((self.contig, self.reverse) == (next.contig, next.reverse) && inserted.abs() <= LONGEST_INDEL)
             .then_some(inserted)
     }
@@ -63,10 +63,7 @@ impl<'a> Subject<'a> {
     pub fn new(reference: &'a Reference, genome: usize) -> Result<Self> {
         let len = reference.genomes[genome].len;
         let seeding = WordSeeds::for_reference(len);
-        let table =
-            SeedTable::build(reference.planes(), reference.positions_of(genome), &seeding, len / 4, |_| {
-                true
-            })?;
+        let table = SeedTable::build(reference.planes(), reference.positions_of(genome), &seeding, len / 4, |_| true)?;
         Ok(Self { reference, words: Seeded { seeding, table } })
     }
 
@@ -171,8 +168,8 @@ impl<S: Simd> Walk<'_, S> {
     /// Finds the twins, at four offsets to a vector.
     #[inline(always)]
     fn count(&self, tile: usize, frame: Frame, [x, y]: [Block; 2]) -> Tile {
-        let counted = low_bits(self.stride().min((self.end - self.origin(tile)) as usize - self.reach()))
-            << self.reach();
+        let counted =
+            low_bits(self.stride().min((self.end - self.origin(tile)) as usize - self.reach())) << self.reach();
         if x.matches(y) == u64::MAX {
             return Tile { frame: Some(frame), twins: counted, known: counted, broken: 0 };
         }
@@ -188,13 +185,10 @@ impl<S: Simd> Walk<'_, S> {
                 equal
             },
         );
-        let (mut lanes, [pyrimidine, keto, known]) =
-            (splat(0), [splat(y.pyrimidine), splat(y.keto), splat(y.known)]);
+        let (mut lanes, [pyrimidine, keto, known]) = (splat(0), [splat(y.pyrimidine), splat(y.keto), splat(y.known)]);
         for first in (0..self.lrd.m.div_ceil(4) as u64).map(|group| 4 * group) {
-            let offsets = u64x4::load_array(
-                self.simd,
-                [0, 1, 2, 3].map(|lane| (first + lane).min(self.reach() as u64)),
-            );
+            let offsets =
+                u64x4::load_array(self.simd, [0, 1, 2, 3].map(|lane| (first + lane).min(self.reach() as u64)));
             lanes |= pmers(pyrimidine >> offsets, keto >> offsets, known >> offsets);
             lanes |= pmers(pyrimidine << offsets, keto << offsets, known << offsets);
         }
@@ -229,8 +223,7 @@ impl Walker {
         y: &Subject,
         mut visit: impl FnMut(Found),
     ) {
-        let doublings =
-            std::array::from_fn(|round| self.lrd.p.saturating_sub(1 << round).min(1 << round) as u64);
+        let doublings = std::array::from_fn(|round| self.lrd.p.saturating_sub(1 << round).min(1 << round) as u64);
         vectorized!(simd => {
             let walk = &Walk { simd, doublings, lrd: self.lrd, x: x.site(contig, false), y, start: range.start as i64, end: range.end as i64 };
             self.find_frames(walk, x, x.contigs[contig].offset);
@@ -264,13 +257,9 @@ impl Walker {
             };
             // The tiles just before may have lacked only a seed.
             let (mut behind, mut misses) = (frame, 0);
-            for earlier in
-                (number - lapse..number).rev().take(if latest == Some(frame) { 0 } else { usize::MAX })
-            {
+            for earlier in (number - lapse..number).rev().take(if latest == Some(frame) { 0 } else { usize::MAX }) {
                 match walk.follow(earlier, behind) {
-                    Some(tile) => {
-                        (self.tiles[earlier], behind, misses) = (tile, tile.frame.unwrap_or(behind), 0)
-                    }
+                    Some(tile) => (self.tiles[earlier], behind, misses) = (tile, tile.frame.unwrap_or(behind), 0),
                     None if misses == LONGEST_LAPSE => break,
                     None => misses += 1,
                 }
@@ -298,8 +287,7 @@ impl Walker {
     ) -> Option<Tile> {
         let Subject { reference, words: Seeded { seeding, table } } = walk.y;
         let (origin, span) = (walk.origin(number), seeding.span() as i64);
-        let starts =
-            [origin, origin + 65 - span].map(|position| offset + position.clamp(0, walk.x.len) as usize);
+        let starts = [origin, origin + 65 - span].map(|position| offset + position.clamp(0, walk.x.len) as usize);
         self.seeds.clear();
         seeding.scan(
             x.planes(),
@@ -350,8 +338,8 @@ impl Walker {
                 last += 1;
                 continue;
             }
-            let ahead = (last + 1..count.min(last + 2 + LONGEST_LAPSE))
-                .find_map(|tile| Some((tile, self.tiles[tile].frame?)));
+            let ahead =
+                (last + 1..count.min(last + 2 + LONGEST_LAPSE)).find_map(|tile| Some((tile, self.tiles[tile].frame?)));
             let Some((next, next_frame, inserted)) =
                 ahead.and_then(|(tile, next)| Some((tile, next, frame.insertion_before(next)?)))
             else {
@@ -365,11 +353,8 @@ impl Walker {
                         continue;
                     }
                     let a = walk.count(number, frame, walk.bases(number, frame));
-                    let b = if inserted == 0 {
-                        a
-                    } else {
-                        walk.count(number, next_frame, walk.bases(number, next_frame))
-                    };
+                    let b =
+                        if inserted == 0 { a } else { walk.count(number, next_frame, walk.bases(number, next_frame)) };
                     let tile = &mut self.tiles[number];
                     tile.twins |= a.twins | b.twins;
                     tile.known |= tile.twins | a.known & b.known;

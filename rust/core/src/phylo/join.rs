@@ -43,16 +43,9 @@ pub fn join(distances: Triangle, average: bool) -> Result<Vec<Edge>> {
         values.iter().zip(&mut sums).for_each(|(&value, sum)| *sum += value as f64);
         sums[row] = values.iter().map(|&value| value as f64).sum();
     }
-    let slots =
-        sums.into_iter().enumerate().map(|(node, sum)| Slot { node, sum, tips: 1.0, height: 0.0 }).collect();
-    let mut joiner = Joiner {
-        distances,
-        average,
-        slots,
-        u: vec![0.0; taxa],
-        least: vec![f32::NEG_INFINITY; taxa],
-        drift: 0.0,
-    };
+    let slots = sums.into_iter().enumerate().map(|(node, sum)| Slot { node, sum, tips: 1.0, height: 0.0 }).collect();
+    let mut joiner =
+        Joiner { distances, average, slots, u: vec![0.0; taxa], least: vec![f32::NEG_INFINITY; taxa], drift: 0.0 };
     joiner.update_means(usize::MAX);
     joiner.drift = 0.0;
     let mut edges = Vec::new();
@@ -128,8 +121,7 @@ impl Joiner {
         for changed in [j, i] {
             for row in changed + 1..last {
                 prefetch(values, row_start(row + 16) + changed);
-                self.least[row] =
-                    self.least[row].min(values[row_start(row) + changed] - self.u[changed] + self.drift);
+                self.least[row] = self.least[row].min(values[row_start(row) + changed] - self.u[changed] + self.drift);
             }
         }
         // A negative length is noise around 0. Its sibling gives up as much, so the pair's distance holds.
@@ -155,14 +147,10 @@ impl Joiner {
 
 #[inline(always)]
 fn least_difference<S: Simd>(simd: S, values: &[f32], offsets: &[f32]) -> f32 {
-    let ((values, value_rest), (offsets, offset_rest)) =
-        (values.as_chunks::<16>(), offsets.as_chunks::<16>());
+    let ((values, value_rest), (offsets, offset_rest)) = (values.as_chunks::<16>(), offsets.as_chunks::<16>());
     let mut least = f32x16::splat(simd, f32::INFINITY);
     for (values, offsets) in values.iter().zip(offsets) {
         least = least.min(f32x16::load_array_ref(simd, values) - f32x16::load_array_ref(simd, offsets));
     }
-    value_rest
-        .iter()
-        .zip(offset_rest)
-        .fold(least.reduce_min(), |least, (value, offset)| least.min(value - offset))
+    value_rest.iter().zip(offset_rest).fold(least.reduce_min(), |least, (value, offset)| least.min(value - offset))
 }

@@ -29,10 +29,8 @@ impl Matrix {
         let (symmetric, rows, columns) =
             (columns.is_none(), rows.genome_names(), columns.unwrap_or(rows).genome_names());
         if rows.len() * columns.len() > MOST_CELLS {
-            let cause = format!(
-                "a matrix may have {} cells. Compute it in blocks of queries",
-                with_commas(MOST_CELLS as u64)
-            );
+            let cause =
+                format!("a matrix may have {} cells. Compute it in blocks of queries", with_commas(MOST_CELLS as u64));
             return Err(Error::in_file("the genomes", cause));
         }
         Ok(Self { values: vec![0.0; rows.len() * columns.len()], rows, columns, symmetric })
@@ -74,11 +72,7 @@ impl Matrix {
             }
             for &value in row {
                 out.write_all(if phylip { b" " } else { b"\t" })?;
-                if value.fract() == 0.0 {
-                    write!(out, "{value}")?
-                } else {
-                    write!(out, "{}", rounded(value))?
-                }
+                if value.fract() == 0.0 { write!(out, "{value}")? } else { write!(out, "{}", rounded(value))? }
             }
             out.write_all(b"\n")?;
         }
@@ -113,26 +107,22 @@ impl Triangle {
         const TILE: usize = 64;
         let (taxa, mut triangle) = (names.len(), Self::zeroed(names.len())?);
         check_names("the matrix", names)?;
-        if values.len() != taxa * taxa
-            || values.iter().step_by(taxa + 1).any(|&value| value.into().abs() > 1e-6)
-        {
+        if values.len() != taxa * taxa || values.iter().step_by(taxa + 1).any(|&value| value.into().abs() > 1e-6) {
             return Err(Error::in_file(
                 "the matrix",
                 "it must be square, with a name for each row and 0 on the diagonal",
             ));
         }
         // In tiles, since the mirror of a row is a column.
-        for (rows, columns) in (0..taxa)
-            .step_by(TILE)
-            .flat_map(|rows| (0..=rows).step_by(TILE).map(move |columns| (rows, columns)))
+        for (rows, columns) in
+            (0..taxa).step_by(TILE).flat_map(|rows| (0..=rows).step_by(TILE).map(move |columns| (rows, columns)))
         {
-            for (i, j) in (rows..taxa.min(rows + TILE))
-                .flat_map(|i| (columns..i.min(columns + TILE)).map(move |j| (i, j)))
+            for (i, j) in
+                (rows..taxa.min(rows + TILE)).flat_map(|i| (columns..i.min(columns + TILE)).map(move |j| (i, j)))
             {
                 let value = agreed(values[i * taxa + j].into(), values[j * taxa + i].into());
-                let refuse = |cause| {
-                    Error::in_record("the matrix", format!("row {}, column {}", names[i], names[j]), cause)
-                };
+                let refuse =
+                    |cause| Error::in_record("the matrix", format!("row {}, column {}", names[i], names[j]), cause);
                 triangle.values[row_start(i) + j] = value.map_err(refuse)?;
             }
         }
@@ -140,9 +130,8 @@ impl Triangle {
     }
 
     pub fn to_matrix(&self, names: &[String]) -> Matrix {
-        let values = (0..self.taxa * self.taxa)
-            .map(|cell| self.get(cell / self.taxa, cell % self.taxa) as f64)
-            .collect();
+        let values =
+            (0..self.taxa * self.taxa).map(|cell| self.get(cell / self.taxa, cell % self.taxa) as f64).collect();
         Matrix { rows: names.to_vec(), columns: names.to_vec(), values, symmetric: true }
     }
 
@@ -163,9 +152,7 @@ impl Triangle {
 pub fn check_names(file: &str, names: &[String]) -> Result<()> {
     let mut seen = FxHashSet::default();
     match names.iter().find(|name| name.is_empty() || !seen.insert(*name)) {
-        Some(name) => {
-            Err(Error::in_record(file, format!("row {name:?}"), "each row needs a name of its own"))
-        }
+        Some(name) => Err(Error::in_record(file, format!("row {name:?}"), "each row needs a name of its own")),
         None => Ok(()),
     }
 }

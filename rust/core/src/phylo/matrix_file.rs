@@ -17,10 +17,9 @@ impl Triangle {
             _ => return Err(table.fault("expected FASTA, or a distance matrix as TSV or PHYLIP")),
         };
         if table.next_line()?.is_some() {
-            return Err(table.fault(&format!(
-                "there are more than the {} rows that the first line announces",
-                names.len()
-            )));
+            return Err(
+                table.fault(&format!("there are more than the {} rows that the first line announces", names.len()))
+            );
         }
         check_names(&table.file, &names)?;
         Ok((names, triangle))

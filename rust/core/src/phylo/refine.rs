@@ -62,17 +62,13 @@ impl Topology {
     fn new(taxa: usize, edges: &[Edge]) -> Self {
         let (root, mut neighbours) = (2 * taxa - 2, vec![Vec::new(); 2 * taxa - 2]);
         let ends: Vec<usize> = edges.iter().filter(|edge| edge.1 == root).map(|edge| edge.0).collect();
-        for (a, b) in edges
-            .iter()
-            .filter(|edge| edge.1 != root)
-            .map(|edge| (edge.0, edge.1))
-            .chain([(ends[0], ends[1])])
+        for (a, b) in
+            edges.iter().filter(|edge| edge.1 != root).map(|edge| (edge.0, edge.1)).chain([(ends[0], ends[1])])
         {
             neighbours[a].push(b);
             neighbours[b].push(a);
         }
-        let mut tree =
-            Self { taxa, top: neighbours[0][0], parent: vec![NONE; root], children: vec![[NONE; 2]; root] };
+        let mut tree = Self { taxa, top: neighbours[0][0], parent: vec![NONE; root], children: vec![[NONE; 2]; root] };
         let mut stack = vec![(tree.top, 0)];
         while let Some((node, parent)) = stack.pop() {
             tree.parent[node] = parent;
@@ -131,9 +127,9 @@ impl Topology {
                     .iter_mut()
                     .enumerate()
                     .for_each(|(taxon, value)| *value = distances.get(node, taxon));
-                inner.iter().for_each(|&[node, a, b]| {
-                    below[node as usize] = (below[a as usize] + below[b as usize]) / 2.0
-                });
+                inner
+                    .iter()
+                    .for_each(|&[node, a, b]| below[node as usize] = (below[a as usize] + below[b as usize]) / 2.0);
                 waiting.push(below);
                 &waiting[waiting.len() - 1]
             };
@@ -166,12 +162,9 @@ impl Topology {
         (1..self.parent.len()).map(move |node| {
             let length = match self.children[node] {
                 [NONE, _] => {
-                    averages[node].sibling + averages[node].above_parent
-                        - averages[self.sibling(node)].above_parent
+                    averages[node].sibling + averages[node].above_parent - averages[self.sibling(node)].above_parent
                 }
-                [a, b] if node == self.top => {
-                    averages[a].above_parent + averages[b].above_parent - averages[a].sibling
-                }
+                [a, b] if node == self.top => averages[a].above_parent + averages[b].above_parent - averages[a].sibling,
                 [a, b] => {
                     averages[a].above_parent + averages[b].above_parent
                         - averages[a].sibling

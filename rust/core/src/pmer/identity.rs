@@ -42,19 +42,11 @@ pub fn identify<S: Symbol, const N: usize>(strings: [&[S]; N], p: usize) -> Resu
                 *key = (*key << bits | symbol as u64) & mask;
                 Some(*key)
             };
-            found = renumber(
-                parts.map(|part| part.iter().scan(0, roll).skip(len - 1)),
-                len as u32 * bits,
-                total,
-            )?;
+            found = renumber(parts.map(|part| part.iter().scan(0, roll).skip(len - 1)), len as u32 * bits, total)?;
         } else {
             let step = len.min(p - len);
             let join = |(&first, &second): (&u32, &u32)| (first as u64) << bits | second as u64;
-            found = renumber(
-                parts.map(|part| part.iter().zip(part.iter().skip(step)).map(join)),
-                2 * bits,
-                total,
-            )?;
+            found = renumber(parts.map(|part| part.iter().zip(part.iter().skip(step)).map(join)), 2 * bits, total)?;
             len += step;
         }
     }
@@ -62,11 +54,7 @@ pub fn identify<S: Symbol, const N: usize>(strings: [&[S]; N], p: usize) -> Resu
 }
 
 /// Gives keys of `bits` bits dense numbers: through a direct table where that is small for `total` keys.
-fn renumber<const N: usize>(
-    keys: [impl Iterator<Item = u64>; N],
-    bits: u32,
-    total: usize,
-) -> Result<Identities<N>> {
+fn renumber<const N: usize>(keys: [impl Iterator<Item = u64>; N], bits: u32, total: usize) -> Result<Identities<N>> {
     checkpoint()?;
     let mut count = 0;
     let mut number = |slot: &mut u32| {

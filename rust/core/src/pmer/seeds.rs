@@ -68,9 +68,7 @@ impl WordSeeds {
     #[inline(always)]
     fn scan_apart(&self, planes: Planes, range: Range<usize>, apart: usize, mut visit: impl FnMut(Seed)) {
         let (p, mask, mut free) = (self.p, low_bits(self.p), 0usize);
-        let key = |bases: Block, shift: usize| {
-            (bases.pyrimidine >> shift & mask) << 32 | bases.keto >> shift & mask
-        };
+        let key = |bases: Block, shift: usize| (bases.pyrimidine >> shift & mask) << 32 | bases.keto >> shift & mask;
         scan_windows(
             planes,
             range,
@@ -157,9 +155,8 @@ impl Seeding for SpacedSeeds {
             self.span,
             #[inline(always)]
             |start, window, whole| {
-                let repeats = |period: usize| {
-                    run_starts(window.matches(window.map(|plane| plane >> period)), self.span - period)
-                };
+                let repeats =
+                    |period: usize| run_starts(window.matches(window.map(|plane| plane >> period)), self.span - period);
                 for offset in ones(whole & !(repeats(2) | repeats(3))) {
                     let key = (window.pyrimidine >> offset & self.pyrimidine_mask) << 32
                         | window.keto >> offset & self.keto_mask;
@@ -200,19 +197,16 @@ mod tests {
             let forward = seeds_of(&seeding, &bases);
             let expected = (0..=700 - p).filter(|&i| is_seed(&bases[i..i + p]));
             assert!(forward.iter().map(|seed| seed.position).eq(expected));
-            let mirror =
-                |seed: &Seed| Seed { position: 700 - p - seed.position, flipped: !seed.flipped, ..*seed };
+            let mirror = |seed: &Seed| Seed { position: 700 - p - seed.position, flipped: !seed.flipped, ..*seed };
             assert!(seeds_of(&seeding, &reverse_complement(&bases)).iter().rev().map(mirror).eq(forward));
         }
     }
 
     #[test]
     fn spaced_seeds_tolerate_transitions_and_skip_microsatellites() {
-        let hash =
-            |bases: &[u8]| seeds_of(&SpacedSeeds::with_weight(19), bases).first().map(|seed| seed.hash);
+        let hash = |bases: &[u8]| seeds_of(&SpacedSeeds::with_weight(19), bases).first().map(|seed| seed.hash);
         let bases = b"ACGTTGCATGGATCCTAGTACA";
-        for (position, symbol) in SpacedSeeds::PATTERN[..SpacedSeeds::with_weight(19).span].iter().enumerate()
-        {
+        for (position, symbol) in SpacedSeeds::PATTERN[..SpacedSeeds::with_weight(19).span].iter().enumerate() {
             let survives = |change: usize| {
                 let mut changed = *bases;
                 changed[position] = b"ACGT"[crate::simulate::codes(bases)[position] as usize ^ change];

@@ -35,8 +35,7 @@ pub struct Fit {
 
 /// The parts of a read that are scored. They overlap so that each p-mer is in one.
 pub fn pieces(len: usize, mode: Mode) -> impl Iterator<Item = Range<usize>> {
-    let count =
-        if len <= LONGEST_SHORT_READ || mode == Mode::Exact { (len > 0) as usize } else { len / PIECE };
+    let count = if len <= LONGEST_SHORT_READ || mode == Mode::Exact { (len > 0) as usize } else { len / PIECE };
     (0..count).map(move |piece| piece * len / count..len.min((piece + 1) * len / count + LRD.p - 1))
 }
 
@@ -101,10 +100,8 @@ impl<'a> Fitter<'a> {
             self.seeder.all_words(&self.query, words);
             // Words that have led to a fair likeness have led to the closest genomes too.
             let is_fair = |fit: &Fit| 2 * fit.lrd < ceiling(bases.len());
-            if !self.compare_candidates()
-                && !(self.effort == Effort::AnyClose && self.fits.iter().any(is_fair))
-                && let Some(spaced) = self.target.spaced
-            {
+            let is_done = self.compare_candidates() || self.effort == Effort::AnyClose && self.fits.iter().any(is_fair);
+            if let Some(spaced) = self.target.spaced.filter(|_| !is_done) {
                 self.seeder.spaced(&self.query, spaced, spaced_seeds);
                 self.compare_candidates();
             }
@@ -119,10 +116,7 @@ impl<'a> Fitter<'a> {
             let Some(nearest) = (0..self.fits.len()).min_by_key(|&fit| self.fits[fit].lrd) else { break };
             let hit = self.align(self.fits[nearest].place);
             self.fits.swap_remove(nearest);
-            best = best
-                .into_iter()
-                .chain(hit)
-                .reduce(|best, hit| if hit.merit > best.merit { hit } else { best });
+            best = best.into_iter().chain(hit).reduce(|best, hit| if hit.merit > best.merit { hit } else { best });
             // Another reference can only do better where this one needs a gap or lacks an end.
             if best.as_ref().is_some_and(|hit| hit.cigar.0.len() == 1 && hit.query.len() == bases.len()) {
                 break;
@@ -205,12 +199,6 @@ impl<'a> Fitter<'a> {
     fn align(&mut self, place: Candidate) -> Option<Alignment> {
         let read = self.query.strand(place.reverse);
         self.window.fill(read.len().min(banded::MAX_ROWS), |offset| read.window(offset as isize));
-        self.extender.extend(
-            &self.window,
-            &self.target.site(place.contig),
-            place,
-            0,
-            self.target.scoring(&self.query),
-        )
+        self.extender.extend(&self.window, &self.target.site(place.contig), place, 0, self.target.scoring(&self.query))
     }
 }

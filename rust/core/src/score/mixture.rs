@@ -18,8 +18,7 @@ const MOST_SOURCES: usize = 32;
 pub fn sources(tally: &Tally, winner: usize) -> Vec<(usize, f64)> {
     let mut candidates: Vec<usize> = (0..tally.totals.len()).filter(|&genome| genome != winner).collect();
     candidates.retain(|&genome| {
-        tally.totals[genome].only >= LEAST_READS as u64
-            && 200 * tally.totals[genome].only >= tally.totals[winner].only
+        tally.totals[genome].only >= LEAST_READS as u64 && 200 * tally.totals[genome].only >= tally.totals[winner].only
     });
     candidates.sort_by_key(|&genome| std::cmp::Reverse(tally.totals[genome].only));
     let mut sources = vec![winner];
@@ -32,20 +31,13 @@ pub fn sources(tally: &Tally, winner: usize) -> Vec<(usize, f64)> {
 }
 
 fn best_among(piece: &Evidence, genomes: &[usize]) -> Option<Kept> {
-    piece
-        .fits
-        .iter()
-        .filter(|fit| genomes.contains(&(fit.genome as usize)))
-        .min_by_key(|fit| fit.lrd)
-        .copied()
+    piece.fits.iter().filter(|fit| genomes.contains(&(fit.genome as usize))).min_by_key(|fit| fit.lrd).copied()
 }
 
 /// Fits so much better that sequencing errors and chance cannot be the reason.
 fn is_decisive(ours: Kept, theirs: Option<Kept>) -> bool {
     ours.telling
-        && theirs.is_none_or(|theirs| {
-            theirs.telling && theirs.lrd as u32 >= 2 * ours.lrd as u32 + SUBSTITUTION / 2
-        })
+        && theirs.is_none_or(|theirs| theirs.telling && theirs.lrd as u32 >= 2 * ours.lrd as u32 + SUBSTITUTION / 2)
 }
 
 fn is_another_source(tally: &Tally, sources: &[usize], candidate: usize) -> bool {
@@ -87,8 +79,7 @@ fn is_another_source(tally: &Tally, sources: &[usize], candidate: usize) -> bool
             .unwrap_or(u32::MAX)
     };
     // If both kinds of read cover the same loci, half of ours lie as near to theirs as theirs do to each other.
-    let spacing =
-        median(foreign_loci.windows(3).map(|three| (three[1] - three[0]).min(three[2] - three[1])).collect());
+    let spacing = median(foreign_loci.windows(3).map(|three| (three[1] - three[0]).min(three[2] - three[1])).collect());
     let intermixed = own.iter().filter(|fit| nearest(&foreign_loci, fit.locus) <= spacing.max(2)).count();
     fits_as_well && 10 * intermixed >= 3 * own.len() && intermixed >= LEAST_READS
 }
@@ -103,10 +94,8 @@ fn shares(tally: &Tally, sources: &[usize]) -> Vec<f64> {
     let mut counts = FxHashMap::<u32, f64>::default();
     for piece in tally.evidence() {
         let Some(best) = best_among(&piece, sources) else { continue };
-        let tied = sources
-            .iter()
-            .enumerate()
-            .filter(|&(_, &source)| piece.of(source).is_some_and(|fit| fit.lrd == best.lrd));
+        let tied =
+            sources.iter().enumerate().filter(|&(_, &source)| piece.of(source).is_some_and(|fit| fit.lrd == best.lrd));
         *counts.entry(tied.map(|(bit, _)| 1 << bit).sum()).or_default() += 1.0;
     }
     // Pieces that fit all sources say nothing, and between strains they would slow the estimate to a crawl.
@@ -116,8 +105,7 @@ fn shares(tally: &Tally, sources: &[usize]) -> Vec<f64> {
         let (mut next, total) = (vec![0.0; sources.len()], counts.values().sum::<f64>());
         for (&tied, count) in &counts {
             let weight: f64 = crate::seq::ones(tied as u64).map(|source| shares[source]).sum();
-            crate::seq::ones(tied as u64)
-                .for_each(|source| next[source] += count / total * shares[source] / weight);
+            crate::seq::ones(tied as u64).for_each(|source| next[source] += count / total * shares[source] / weight);
         }
         shares = next;
     }

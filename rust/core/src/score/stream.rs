@@ -65,8 +65,7 @@ pub fn score_stream(
     let mode = mode.map_or_else(|| choose_mode(&aligner, fragments), Ok)?;
     let spaced = (mode == Mode::Sensitive).then(|| aligner.index.spaced()).transpose()?;
     // Whatever the seeds, chance is judged with the scores for diverged reads.
-    let target =
-        Target { aligner: &aligner, mode: if mode == Mode::Fast { Mode::Sensitive } else { mode }, spaced };
+    let target = Target { aligner: &aligner, mode: if mode == Mode::Fast { Mode::Sensitive } else { mode }, spaced };
     let mates = 1 + fragments.are_paired() as usize;
     let worker = || {
         let mut fitter = Fitter::new(target, Effort::EveryGenome);
@@ -120,13 +119,11 @@ fn fit_batch(fitter: &mut Fitter, batch: &Batch, mates: usize, mode: Mode, fitte
 /// Spaced seeds cost ten times as much. They are used if words find too few of the first reads to judge by, if
 /// those that they find are far from every genome, or if spaced seeds would find 5% more.
 fn choose_mode(aligner: &Aligner, fragments: &mut Fragments) -> Result<Mode> {
-    let mut fitter =
-        Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: None }, Effort::EveryGenome);
+    let mut fitter = Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: None }, Effort::EveryGenome);
     let (mut found, mut close, mut missed, mut sample) = (0, 0, 0, Batch::default());
     fragments.preview(PREVIEW, |batch| {
         for read in batch.iter() {
-            for letters in
-                pieces(read.letters.len(), Mode::Fast).map(|piece| &read.letters[piece]).take(PREVIEW / 1000)
+            for letters in pieces(read.letters.len(), Mode::Fast).map(|piece| &read.letters[piece]).take(PREVIEW / 1000)
             {
                 fitter.fit(letters);
                 *if fitter.fits.is_empty() { &mut missed } else { &mut found } += 1;
@@ -144,8 +141,7 @@ fn choose_mode(aligner: &Aligner, fragments: &mut Fragments) -> Result<Mode> {
         return Ok(Mode::Fast);
     }
     let spaced = spaced_for_sample(&aligner.index, &sample)?;
-    let mut fitter =
-        Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: Some(&spaced) }, Effort::EveryGenome);
+    let mut fitter = Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: Some(&spaced) }, Effort::EveryGenome);
     let gained = sample.iter().filter(|read| {
         fitter.fit(read.letters);
         !fitter.fits.is_empty()
@@ -163,12 +159,10 @@ fn conclude(tally: Tally, target: Target, mode: Mode, seed: u64) -> Scores {
     order.sort_by_key(|&genome| rank(genome).unwrap_or(usize::MAX));
     let describe = |fitter: &mut Fitter, genome: usize| {
         let totals = tally.totals[genome];
-        let rivals: Vec<usize> =
-            sources.iter().map(|source| source.0).filter(|_| rank(genome).is_some()).collect();
+        let rivals: Vec<usize> = sources.iter().map(|source| source.0).filter(|_| rank(genome).is_some()).collect();
         GenomeScore {
             genome,
-            call: rank(genome)
-                .map_or(Call::Absent, |rank| if rank == 0 { Call::Winner } else { Call::Present }),
+            call: rank(genome).map_or(Call::Absent, |rank| if rank == 0 { Call::Winner } else { Call::Present }),
             score: tally.ceiling - totals.saving,
             reads_found: totals.found,
             reads_best: totals.best,
@@ -204,12 +198,10 @@ fn conclude(tally: Tally, target: Target, mode: Mode, seed: u64) -> Scores {
 fn identity(tally: &Tally, fitter: &mut Fitter, genome: usize, rivals: &[usize], most: usize) -> Option<f64> {
     let alignments = tally.sample.iter().filter_map(|(bases, fits)| {
         let fit = fits.iter().find(|fit| fit.genome as usize == genome && fit.found)?;
-        let outdone =
-            fits.iter().any(|other| other.lrd < fit.lrd && rivals.contains(&(other.genome as usize)));
+        let outdone = fits.iter().any(|other| other.lrd < fit.lrd && rivals.contains(&(other.genome as usize)));
         if outdone { None } else { fitter.realign(bases, fit.place) }
     });
-    let (edits, columns) = alignments
-        .take(most)
-        .fold((0, 0), |(edits, columns), hit| (edits + hit.edits as u64, columns + hit.columns()));
+    let (edits, columns) =
+        alignments.take(most).fold((0, 0), |(edits, columns), hit| (edits + hit.edits as u64, columns + hit.columns()));
     (columns > 0).then(|| 1.0 - edits as f64 / columns as f64)
 }

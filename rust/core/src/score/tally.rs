@@ -153,8 +153,7 @@ impl<'a> Tally<'a> {
     }
 
     fn add_piece(&mut self, piece: &Piece, fitted: &Fitted, genomes: &mut Vec<u32>) {
-        let (fits, ceiling, kept_before) =
-            (&fitted.fits[piece.fits.clone()], ceiling(piece.len), self.kept.len());
+        let (fits, ceiling, kept_before) = (&fitted.fits[piece.fits.clone()], ceiling(piece.len), self.kept.len());
         self.pieces += 1;
         self.ceiling += ceiling as u64;
         for &Fit { genome, lrd, place, found, whole, repeated } in fits {
@@ -169,8 +168,8 @@ impl<'a> Tally<'a> {
             }
             self.savings[genome as usize] += saving;
             let contig = &self.reference.contigs[place.contig];
-            let [start, end] = [0, piece.len as i64]
-                .map(|at| contig.offset + (place.start + at).clamp(0, contig.len as i64) as usize);
+            let [start, end] =
+                [0, piece.len as i64].map(|at| contig.offset + (place.start + at).clamp(0, contig.len as i64) as usize);
             self.cover((start + BIN / 2) / BIN, (end + BIN / 2) / BIN);
             if kept_before < MOST_KEPT {
                 self.kept.push(Kept {
@@ -182,11 +181,7 @@ impl<'a> Tally<'a> {
             }
         }
         if self.kept.len() > kept_before {
-            self.kept_pieces.push([
-                self.fragments as u32,
-                ceiling.min(u16::MAX as u32),
-                self.kept.len() as u32,
-            ]);
+            self.kept_pieces.push([self.fragments as u32, ceiling.min(u16::MAX as u32), self.kept.len() as u32]);
             if self.sample.len() < MOST_SAMPLED {
                 self.sample.push((fitted.text[piece.bases..][..piece.len].to_vec(), fits.to_vec()));
             }
@@ -211,11 +206,7 @@ impl<'a> Tally<'a> {
 
     pub fn evidence(&self) -> impl Iterator<Item = Evidence<'_>> {
         self.kept_pieces.iter().scan(0, |start, &[fragment, ceiling, end]| {
-            Some(Evidence {
-                fragment,
-                ceiling,
-                fits: &self.kept[std::mem::replace(start, end as usize)..end as usize],
-            })
+            Some(Evidence { fragment, ceiling, fits: &self.kept[std::mem::replace(start, end as usize)..end as usize] })
         })
     }
 }

@@ -32,11 +32,7 @@ pub fn leaders(tally: &Tally, by_score: &[usize]) -> Vec<usize> {
         top(|totals| 1000 * totals.best / (totals.found + 10)),
     ]
     .concat();
-    by_score
-        .iter()
-        .copied()
-        .filter(|genome| favoured.contains(genome) && tally.totals[*genome].found > 0)
-        .collect()
+    by_score.iter().copied().filter(|genome| favoured.contains(genome) && tally.totals[*genome].found > 0).collect()
 }
 
 pub fn beats_chance(tally: &Tally, genome: usize) -> bool {
@@ -74,11 +70,7 @@ impl Duel {
             let cost = |genome: usize| piece.of(genome).map_or(piece.ceiling as f64, |fit| fit.lrd as f64);
             (piece.fragment, cost(b) - cost(a))
         }));
-        if sum != 0.0 && (is_clear || 4 * count >= found) {
-            Self::grouped(leads.into_iter())
-        } else {
-            by_score
-        }
+        if sum != 0.0 && (is_clear || 4 * count >= found) { Self::grouped(leads.into_iter()) } else { by_score }
     }
 
     fn grouped(leads: impl Iterator<Item = (u32, f64)>) -> Self {
@@ -94,27 +86,25 @@ impl Duel {
 
 /// The best by score, unless another leader beats it.
 pub fn winner(tally: &Tally, leaders: &[usize]) -> Option<usize> {
-    leaders.iter().copied().reduce(|champion, rival| {
-        if Duel::new(tally, rival, champion).lead() > 0.0 { rival } else { champion }
-    })
+    leaders.iter().copied().reduce(
+        |champion, rival| {
+            if Duel::new(tally, rival, champion).lead() > 0.0 { rival } else { champion }
+        },
+    )
 }
 
 /// The share of resampled read sets in which the winner beats every other leader. Ties are shared.
 pub fn support(tally: &Tally, winner: usize, leaders: &[usize], seed: u64) -> f64 {
-    let duels: Vec<Duel> = leaders
-        .iter()
-        .filter(|&&rival| rival != winner)
-        .map(|&rival| Duel::new(tally, winner, rival))
-        .collect();
+    let duels: Vec<Duel> =
+        leaders.iter().filter(|&&rival| rival != winner).map(|&rival| Duel::new(tally, winner, rival)).collect();
     let (groups, mut rng) = (GROUPS.min(tally.fragments as usize), fastrand::Rng::with_seed(seed));
     let replicate = |_| {
         let mut weights = vec![0.0; groups];
         (0..groups).for_each(|_| weights[rng.usize(..groups)] += 1.0);
-        let leads = duels
-            .iter()
-            .map(|duel| duel.0.iter().zip(&weights).map(|(lead, weight)| lead * weight).sum::<f64>());
-        let (lost, tied) = leads
-            .fold((false, 1.0), |(lost, tied), lead| (lost || lead < 0.0, tied + (lead == 0.0) as u8 as f64));
+        let leads =
+            duels.iter().map(|duel| duel.0.iter().zip(&weights).map(|(lead, weight)| lead * weight).sum::<f64>());
+        let (lost, tied) =
+            leads.fold((false, 1.0), |(lost, tied), lead| (lost || lead < 0.0, tied + (lead == 0.0) as u8 as f64));
         if lost { 0.0 } else { 1.0 / tied }
     };
     (0..REPLICATES).map(replicate).sum::<f64>() / REPLICATES as f64

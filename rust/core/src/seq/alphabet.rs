@@ -22,8 +22,7 @@ const fn letter_table(letters: &[u8], synonyms: &[(u8, u8)]) -> [u8; 256] {
     let mut table = [REFUSED; 256];
     let mut i = 0;
     while i < letters.len() + synonyms.len() {
-        let (from, to) =
-            if i < letters.len() { (letters[i], letters[i]) } else { synonyms[i - letters.len()] };
+        let (from, to) = if i < letters.len() { (letters[i], letters[i]) } else { synonyms[i - letters.len()] };
         table[from as usize] = to;
         table[from.to_ascii_lowercase() as usize] = to;
         i += 1;
@@ -41,8 +40,7 @@ const fn dna_table(gap: u8) -> [u8; 256] {
 
 static DNA: [u8; 256] = dna_table(DROPPED_GAP);
 static ALIGNED_DNA: [u8; 256] = dna_table(b'-');
-static PROTEIN: [u8; 256] =
-    letter_table(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ*", &[(b'-', DROPPED_GAP), (b'.', DROPPED_GAP)]);
+static PROTEIN: [u8; 256] = letter_table(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ*", &[(b'-', DROPPED_GAP), (b'.', DROPPED_GAP)]);
 
 impl Alphabet {
     /// Appends `text`, normalised, and returns how many gaps it dropped, or why it is refused.
@@ -137,8 +135,7 @@ mod tests {
                 let mut text = b"acgtN".repeat(9);
                 text[byte as usize % 45] = byte;
                 let (mut whole, mut singly) = (Vec::new(), Vec::new());
-                let gaps: Result<usize, _> =
-                    text.chunks(1).map(|c| Alphabet::Dna.append(c, &mut singly)).sum();
+                let gaps: Result<usize, _> = text.chunks(1).map(|c| Alphabet::Dna.append(c, &mut singly)).sum();
                 assert_eq!(Alphabet::Dna.append(&text, &mut whole), gaps);
                 assert_eq!(whole, singly);
             }

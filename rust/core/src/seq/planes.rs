@@ -173,13 +173,10 @@ fn pack_block<S: Simd>(simd: S, bases: &[u8; 64]) -> Block {
     let mut block = Block::default();
     for half in 0..2 {
         let letters = u8x32::from_slice(simd, &bases[32 * half..][..32]);
-        block.known |=
-            letter_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask() << (32 * half);
+        block.known |= letter_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask() << (32 * half);
         block.pyrimidine |=
-            pyrimidine_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask()
-                << (32 * half);
-        block.keto |=
-            keto_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask() << (32 * half);
+            pyrimidine_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask() << (32 * half);
+        block.keto |= keto_of.swizzle_dyn_within_blocks(letters & 15).simd_eq(letters).to_bitmask() << (32 * half);
     }
     block
 }

@@ -47,12 +47,7 @@ impl Tree {
             let number = edges.len() - nodes.len();
             let below = neighbours[node].iter().filter(|&&(other, _)| other != above);
             stack.extend(below.map(|&(child, length)| (child, node, Some(number), Some(length))));
-            nodes.push(Node {
-                name: names.get(node).cloned().unwrap_or_default(),
-                length,
-                parent,
-                children: vec![],
-            });
+            nodes.push(Node { name: names.get(node).cloned().unwrap_or_default(), length, parent, children: vec![] });
         }
         nodes.reverse();
         Self::linked(nodes)
@@ -65,23 +60,14 @@ impl Tree {
             node.2.map_or(number == last, |parent| number < parent && parent <= last)
         };
         if nodes.len() < 2 || !nodes.iter().enumerate().all(in_order) {
-            return Err(Error::in_file(
-                "the tree",
-                "it needs at least one edge, and its nodes in post-order",
-            ));
+            return Err(Error::in_file("the tree", "it needs at least one edge, and its nodes in post-order"));
         }
         let tree = Self::linked(
-            nodes
-                .into_iter()
-                .map(|(name, length, parent)| Node { name, length, parent, children: vec![] })
-                .collect(),
+            nodes.into_iter().map(|(name, length, parent)| Node { name, length, parent, children: vec![] }).collect(),
         );
         let mut seen = FxHashSet::default();
-        let clash = tree
-            .tips()
-            .map(|tip| &tree.nodes[tip].name)
-            .find(|name| name.is_empty() || !seen.insert(*name))
-            .cloned();
+        let clash =
+            tree.tips().map(|tip| &tree.nodes[tip].name).find(|name| name.is_empty() || !seen.insert(*name)).cloned();
         clash.map_or(Ok(tree), |name| {
             Err(Error::in_record("the tree", format!("tip {name:?}"), "each tip needs a name of its own"))
         })
@@ -132,11 +118,7 @@ impl Tree {
         let mut folded: Vec<T> = Vec::with_capacity(self.nodes.len());
         for (number, node) in self.nodes.iter().enumerate() {
             folded.push(
-                node.children
-                    .iter()
-                    .map(|&child| folded[child])
-                    .reduce(&combine)
-                    .unwrap_or_else(|| value(number)),
+                node.children.iter().map(|&child| folded[child]).reduce(&combine).unwrap_or_else(|| value(number)),
             );
         }
         folded

@@ -73,8 +73,7 @@ impl Parser<'_> {
         loop {
             self.rest = self.rest.trim_start();
             let Some(comment) = self.rest.strip_prefix('[') else { return Ok(self.rest.chars().next()) };
-            self.rest =
-                comment.split_once(']').ok_or_else(|| self.fault("a comment's bracket is never closed"))?.1;
+            self.rest = comment.split_once(']').ok_or_else(|| self.fault("a comment's bracket is never closed"))?.1;
         }
     }
 
@@ -86,9 +85,8 @@ impl Parser<'_> {
 
     fn word(&mut self) -> &str {
         let word;
-        (word, self.rest) = self
-            .rest
-            .split_at(self.rest.find(['(', ')', '[', ',', ':', ';', '\n', '\r']).unwrap_or(self.rest.len()));
+        (word, self.rest) =
+            self.rest.split_at(self.rest.find(['(', ')', '[', ',', ':', ';', '\n', '\r']).unwrap_or(self.rest.len()));
         word.trim_end()
     }
 
@@ -97,8 +95,7 @@ impl Parser<'_> {
         let mut pieces = Vec::new();
         // Two quotes in a row are one quote, and so join two pieces.
         while let Some(opened) = self.rest.strip_prefix(quote) {
-            let (piece, rest) =
-                opened.split_once(quote).ok_or_else(|| self.fault("a quote is never closed"))?;
+            let (piece, rest) = opened.split_once(quote).ok_or_else(|| self.fault("a quote is never closed"))?;
             pieces.push(piece);
             self.rest = rest;
         }
@@ -123,11 +120,7 @@ impl Parser<'_> {
     fn fault(&self, cause: &str) -> Error {
         let read = &self.text[..self.text.len() - self.rest.len()];
         let column = read.chars().rev().take_while(|&symbol| symbol != '\n').count() + 1;
-        Error::in_record(
-            self.file,
-            format!("line {}, column {column}", read.matches('\n').count() + 1),
-            cause,
-        )
+        Error::in_record(self.file, format!("line {}, column {column}", read.matches('\n').count() + 1), cause)
     }
 }
 
@@ -176,8 +169,8 @@ mod tests {
     fn whatever_parses_survives_a_round_trip() {
         let mut rng = fastrand::Rng::with_seed(11);
         let pieces = ["(", "(", ")", ")", ",", ",", "a", "é", "c d", ":1", ":", "'", "[", "]", ";", " "];
-        let texts = (0..200_000)
-            .map(|_| (0..rng.usize(..9)).fold("(".to_owned(), |text, _| text + pieces[rng.usize(..16)]));
+        let texts =
+            (0..200_000).map(|_| (0..rng.usize(..9)).fold("(".to_owned(), |text, _| text + pieces[rng.usize(..16)]));
         let trees: Vec<Tree> = texts.filter_map(|text| parse("test", &text).ok()).collect();
         assert!(trees.len() > 100);
         trees.iter().for_each(|tree| assert_eq!(&parse("test", &tree.to_newick()).unwrap(), tree));

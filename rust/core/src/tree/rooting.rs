@@ -30,17 +30,14 @@ impl Tree {
     /// Rooted in the middle of the edge that parts the named tips from the others.
     pub fn outgroup_rooted(&self, outgroup: &[String]) -> Result<Self> {
         let refuse = |cause: String| Error::in_file("the outgroup", cause);
-        if let Some(name) = outgroup.iter().find(|&name| self.tips().all(|tip| self.nodes[tip].name != *name))
-        {
+        if let Some(name) = outgroup.iter().find(|&name| self.tips().all(|tip| self.nodes[tip].name != *name)) {
             return Err(refuse(format!("there is no genome {name:?}")));
         }
         let sides = |tip: usize| if outgroup.contains(&self.nodes[tip].name) { (1, 0) } else { (0, 1) };
         let below = self.fold_tips(sides, |a, b| (a.0 + b.0, a.1 + b.1));
         let (inside, outside) = below[self.root()];
-        let node =
-            below[..self.root()].iter().position(|&counts| counts == (inside, 0) || counts == (0, outside));
-        let node =
-            node.ok_or_else(|| refuse("no edge of the tree parts it from the rest. Name one genome".into()))?;
+        let node = below[..self.root()].iter().position(|&counts| counts == (inside, 0) || counts == (0, outside));
+        let node = node.ok_or_else(|| refuse("no edge of the tree parts it from the rest. Name one genome".into()))?;
         Ok(self.rooted_above(node, self.length(node) / 2.0))
     }
 
@@ -70,13 +67,11 @@ impl Tree {
         let old_root = self.root();
         if self.nodes[old_root].children.len() == 2 {
             // Left with one edge above and one below, the old root would be a mere bend.
-            let halves: Vec<Edge> =
-                edges.extract_if(.., |&mut (a, b, _)| a == old_root || b == old_root).collect();
+            let halves: Vec<Edge> = edges.extract_if(.., |&mut (a, b, _)| a == old_root || b == old_root).collect();
             let [a, b] = [0, 1].map(|half| halves[half].0 + halves[half].1 - old_root);
             edges.push((a, b, halves[0].2 + halves[1].2));
         }
-        let name =
-            |node: usize| if self.is_tip(node) { self.nodes[node].name.clone() } else { String::new() };
+        let name = |node: usize| if self.is_tip(node) { self.nodes[node].name.clone() } else { String::new() };
         Self::from_edges(&(0..self.nodes.len()).map(name).collect::<Vec<_>>(), &edges, root)
     }
 }

@@ -11,9 +11,7 @@ impl Tags for BinaryTags {
         out.extend_from_slice(tag);
         match value {
             0..256 => out.extend_from_slice(&[b'C', value as u8]),
-            _ => out.extend(
-                [if value < 0 { b'i' } else { b'I' }].into_iter().chain((value as u32).to_le_bytes()),
-            ),
+            _ => out.extend([if value < 0 { b'i' } else { b'I' }].into_iter().chain((value as u32).to_le_bytes())),
         }
     }
 
@@ -63,8 +61,7 @@ pub fn write(record: &SamRecord, bases: &mut Vec<u8>, out: &mut Vec<u8>) {
         out.extend_from_slice(&contig.to_le_bytes());
         out.extend_from_slice(&start.to_le_bytes());
     };
-    let push_step =
-        |out: &mut Vec<u8>, step: Step| push_u32(out, (step.len as usize) << 4 | step.op as usize);
+    let push_step = |out: &mut Vec<u8>, step: Step| push_u32(out, (step.len as usize) << 4 | step.op as usize);
     let start = record.place.map_or(-1, |(_, start)| start);
     let end = record.alignment.map_or(start + 1, |alignment| alignment.end);
     let steps = record.steps().count();
@@ -74,10 +71,7 @@ pub fn write(record: &SamRecord, bases: &mut Vec<u8>, out: &mut Vec<u8>) {
     let size_at = out.len();
     push_u32(out, 0);
     push_place(out, record.place);
-    out.extend_from_slice(&[
-        record.name.len() as u8 + 1,
-        record.alignment.map_or(0, |alignment| alignment.mapq),
-    ]);
+    out.extend_from_slice(&[record.name.len() as u8 + 1, record.alignment.map_or(0, |alignment| alignment.mapq)]);
     for field in [bin(start, end), if overflows { 2 } else { steps as u16 }, record.flags] {
         out.extend_from_slice(&field.to_le_bytes());
     }

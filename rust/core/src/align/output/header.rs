@@ -21,19 +21,16 @@ impl ReadGroup {
     /// ```
     pub fn parse(line: &str) -> Result<Self> {
         let line = line.replace(r"\t", "\t");
-        let fields: Vec<String> =
-            line.strip_prefix("@RG\t").unwrap_or(&line).split('\t').map(String::from).collect();
+        let fields: Vec<String> = line.strip_prefix("@RG\t").unwrap_or(&line).split('\t').map(String::from).collect();
         let is_field = |field: &String| {
             matches!(field.as_bytes(), [a, b, b':', _, ..] if a.is_ascii_alphabetic() && b.is_ascii_alphanumeric())
                 && !field.contains(char::is_control)
-                && fields.iter().filter(|other| other.as_bytes().starts_with(&field.as_bytes()[..3])).count()
-                    == 1
+                && fields.iter().filter(|other| other.as_bytes().starts_with(&field.as_bytes()[..3])).count() == 1
         };
         match fields.iter().find_map(|field| field.strip_prefix("ID:")) {
             Some(id) if fields.iter().all(is_field) => Ok(Self { id: id.into(), fields }),
             _ => Err(Error::Usage(
-                r"a read group needs an ID and distinct TAG:value fields, as in '@RG\tID:lane1\tSM:B73'"
-                    .into(),
+                r"a read group needs an ID and distinct TAG:value fields, as in '@RG\tID:lane1\tSM:B73'".into(),
             )),
         }
     }
@@ -50,13 +47,7 @@ pub fn text(output: &Output, aligner: &Aligner) -> Result<Vec<u8>> {
                 "SAM cannot hold this name",
             ));
         }
-        writeln!(
-            text,
-            "@SQ\tSN:{}\tLN:{}{}",
-            contig.name,
-            contig.len,
-            if circular { "\tTP:circular" } else { "" }
-        )?;
+        writeln!(text, "@SQ\tSN:{}\tLN:{}{}", contig.name, contig.len, if circular { "\tTP:circular" } else { "" })?;
     }
     if let Some(group) = &output.read_group {
         writeln!(text, "@RG\t{}", group.fields.join("\t"))?;

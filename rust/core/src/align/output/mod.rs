@@ -61,8 +61,7 @@ impl Output {
         if self.is_compressed() {
             // Unsorted output is read once, by a sorter, so speed matters more than size.
             let fast = bgzf::io::writer::CompressionLevel::FAST;
-            let mut writer =
-                bgzf::io::writer::Builder::default().set_compression_level(fast).build_from_writer(out);
+            let mut writer = bgzf::io::writer::Builder::default().set_compression_level(fast).build_from_writer(out);
             writer.write_all(plain)?;
             writer.flush()?;
             // Dropping the writer would add the end-of-file marker.
@@ -107,14 +106,8 @@ impl<'a> Encoder<'a> {
                 continue;
             }
             for rank in 0..mate.alignments.len().max(1) {
-                let record = SamRecord::new(
-                    mates,
-                    side,
-                    rank,
-                    proper,
-                    self.reference,
-                    self.output.read_group.as_ref(),
-                )?;
+                let record =
+                    SamRecord::new(mates, side, rank, proper, self.reference, self.output.read_group.as_ref())?;
                 match self.output.format {
                     Format::Bam => bam::write(&record, &mut self.scratch, &mut self.bytes),
                     _ => sam::write(&record, &mut self.bytes),

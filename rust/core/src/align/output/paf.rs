@@ -20,10 +20,7 @@ pub fn write(read: Record, alignment: &Alignment, reference: &Reference, out: &m
     out.extend_from_slice(if alignment.reverse { b"\t-\t" } else { b"\t+\t" });
     out.extend_from_slice(contig.name.as_bytes());
     push_columns(out, &[contig.len as u64, alignment.start as u64, alignment.end as u64]);
-    push_columns(
-        out,
-        &[alignment.columns() - alignment.edits as u64, alignment.columns(), alignment.mapq as u64],
-    );
+    push_columns(out, &[alignment.columns() - alignment.edits as u64, alignment.columns(), alignment.mapq as u64]);
     push_measures::<TextTags>(alignment, out);
     out.extend_from_slice(b"\ttp:A:P");
     TextTags::text(b"cg", out, |out| alignment.cigar.0.iter().for_each(|step| step.write(out)));

@@ -57,23 +57,16 @@ impl<'a> SamRecord<'a> {
         let (own, mate) = (&mates[side], mates.get(1 - side));
         let (alignment, partner) = (own.alignments.get(rank), mate.and_then(|mate| mate.alignments.first()));
         let flag = |flag: u16, set: bool| if set { flag } else { 0 };
-        let mut flags =
-            alignment.map_or(UNMAPPED, |own| flag(REVERSE, own.reverse)) | flag(SUPPLEMENTARY, rank > 0);
+        let mut flags = alignment.map_or(UNMAPPED, |own| flag(REVERSE, own.reverse)) | flag(SUPPLEMENTARY, rank > 0);
         if mate.is_some() {
             flags |= PAIRED | FIRST_MATE << side | flag(PROPER_PAIR, proper);
             flags |= partner.map_or(MATE_UNMAPPED, |partner| flag(MATE_REVERSE, partner.reverse));
         }
         let place_of = |alignment: &Alignment| (alignment.contig, alignment.start);
-        let template_len = alignment
-            .zip(partner)
-            .filter(|(own, partner)| own.contig == partner.contig)
-            .map_or(0, |(own, partner)| {
+        let template_len =
+            alignment.zip(partner).filter(|(own, partner)| own.contig == partner.contig).map_or(0, |(own, partner)| {
                 let len = own.end.max(partner.end) - own.start.min(partner.start);
-                if (own.start, own.reverse, side) < (partner.start, partner.reverse, 1 - side) {
-                    len
-                } else {
-                    -len
-                }
+                if (own.start, own.reverse, side) < (partner.start, partner.reverse, 1 - side) { len } else { -len }
             });
         // Supplementary records are hard-clipped, so that a contig's bases are written once and not per part.
         let len = own.read.letters.len();
@@ -97,9 +90,7 @@ impl<'a> SamRecord<'a> {
 
     pub fn steps(&self) -> impl Iterator<Item = Step> {
         let clip = if self.rank > 0 { Op::HardClip } else { Op::SoftClip };
-        self.alignment
-            .into_iter()
-            .flat_map(move |alignment| alignment.clipped_steps(self.own.read.letters.len(), clip))
+        self.alignment.into_iter().flat_map(move |alignment| alignment.clipped_steps(self.own.read.letters.len(), clip))
     }
 
     pub fn len(&self) -> usize {

@@ -21,8 +21,7 @@ use crate::store::{self, Array, ArrayMut, Kind, Stored};
 use crate::tree::{Tree, newick};
 use crate::{Error, Result};
 
-const KIND: Kind =
-    Kind { tag: b"PLACE\0\0\0", version: 1, description: "a prepared reference for placement" };
+const KIND: Kind = Kind { tag: b"PLACE\0\0\0", version: 1, description: "a prepared reference for placement" };
 /// Likelihood takes 44 bytes for each node and column. These are the most for a given alignment (11 GB), and
 /// for one of our own, beyond which distances are used.
 const MOST_CELLS: usize = 250_000_000;
@@ -60,16 +59,14 @@ impl References {
     pub fn read(reader: &mut Reader, notes: &mut Vec<String>) -> Result<Self> {
         let mut records = Batch::default();
         reader.fill(&mut records, usize::MAX)?;
-        if let Some(blank) = records.iter().find(|record| record.letters.iter().all(|&letter| letter == b'-'))
-        {
+        if let Some(blank) = records.iter().find(|record| record.letters.iter().all(|&letter| letter == b'-')) {
             return Err(Error::in_record(
                 reader.name(),
                 format!("record {}", blank.name_text()),
                 "it has nothing but gaps",
             ));
         }
-        let given =
-            records.iter().map(|record| Given { name: record.name_text(), letters: record.letters.to_vec() });
+        let given = records.iter().map(|record| Given { name: record.name_text(), letters: record.letters.to_vec() });
         let mut ungapped = Reader::from_memory(reader.name(), given.collect(), Alphabet::Dna);
         let packed = Reference::from_records(&mut ungapped)?;
         let alignment = is_alignment(&records).then_some(records);
@@ -103,9 +100,7 @@ impl Likelihood {
         let mut rows = vec![Vec::new(); tree.nodes.len()];
         tips.iter().enumerate().for_each(|(genome, &tip)| rows[tip] = columns.row(reference, genome));
         let mut counts = vec![[0u32; 5]; columns.width];
-        rows.iter().for_each(|row| {
-            row.iter().zip(&mut counts).for_each(|(&code, counts)| counts[code as usize] += 1)
-        });
+        rows.iter().for_each(|row| row.iter().zip(&mut counts).for_each(|(&code, counts)| counts[code as usize] += 1));
         let consensus = counts
             .iter()
             .map(|counts| (0..=UNKNOWN).max_by_key(|&code| counts[code as usize]).unwrap_or(UNKNOWN))
@@ -114,14 +109,7 @@ impl Likelihood {
         // Saving rounds the lengths, and a saved reference must place as this one does.
         *tree = newick::parse("the tree", &tree.to_newick())?;
         let (bases, rates) = Pruning::new(tree, &rows, &model).ancestors()?;
-        Self::new(
-            tree,
-            model,
-            ArrayMut::copy_of(&columns.of_position)?.freeze()?,
-            rates,
-            bases.freeze()?,
-            consensus,
-        )
+        Self::new(tree, model, ArrayMut::copy_of(&columns.of_position)?.freeze()?, rates, bases.freeze()?, consensus)
     }
 
     fn new(
@@ -132,8 +120,7 @@ impl Likelihood {
         bases: Array<Bases>,
         consensus: Vec<u8>,
     ) -> Result<Self> {
-        let terminal =
-            tree.tips().filter_map(|tip| tree.nodes[tip].length).sum::<f64>() / tree.tips().count() as f64;
+        let terminal = tree.tips().filter_map(|tip| tree.nodes[tip].length).sum::<f64>() / tree.tips().count() as f64;
         let emissions = Emissions::new(&model, &columns);
         let steps = PENDANT_SCALES.map(|scale| nearest_step(scale * terminal.clamp(0.002, 0.1)));
         let tables = Tables::new(tree, &bases, consensus.clone(), &emissions, steps)?;
@@ -157,11 +144,7 @@ pub struct Backbone {
 }
 
 impl Backbone {
-    pub fn prepare(
-        mut tree: Tree,
-        References { packed, alignment }: References,
-        nearest: bool,
-    ) -> Result<Self> {
+    pub fn prepare(mut tree: Tree, References { packed, alignment }: References, nearest: bool) -> Result<Self> {
         let (tips, nodes) = (match_tips(&tree, &packed)?, tree.nodes.len());
         let columns = match &alignment {
             _ if nearest => None,
@@ -174,8 +157,9 @@ impl Backbone {
             }
             Some(records) => Some(Columns::from_alignment(records, &packed)),
             None if nodes * packed.longest_genome() as usize > MOST_OWN_CELLS => None,
-            None => Some(Columns::by_aligning(&packed, &tree, &tips)?)
-                .filter(|columns| nodes * columns.width <= MOST_CELLS),
+            None => {
+                Some(Columns::by_aligning(&packed, &tree, &tips)?).filter(|columns| nodes * columns.width <= MOST_CELLS)
+            }
         };
         let basis = match (&columns, alignment) {
             (Some(_), Some(_)) => Basis::GivenAlignment,
@@ -188,12 +172,9 @@ impl Backbone {
                 }
             }
         };
-        let likelihood =
-            columns.map(|columns| Likelihood::fit(&mut tree, &packed, &tips, columns)).transpose()?;
+        let likelihood = columns.map(|columns| Likelihood::fit(&mut tree, &packed, &tips, columns)).transpose()?;
         let root = tree.root();
-        tree.nodes[..root]
-            .iter_mut()
-            .for_each(|node| node.length = Some(node.length.unwrap_or(0.0).max(0.0)));
+        tree.nodes[..root].iter_mut().for_each(|node| node.length = Some(node.length.unwrap_or(0.0).max(0.0)));
         let mut backbone = Self::assemble(tree, basis, packed, likelihood)?;
         if basis == Basis::Distances {
             backbone.tree = newick::parse("the tree", &super::squares::rescaled(&backbone)?.to_newick())?;
@@ -218,8 +199,7 @@ impl Backbone {
 
     /// Seed tables and score tables are quick to rebuild, and are not stored.
     pub fn save(&self, out: impl Write) -> Result<()> {
-        let (reference, newick, basis) =
-            (self.reference().sections(), self.tree.to_newick(), [self.basis as u8]);
+        let (reference, newick, basis) = (self.reference().sections(), self.tree.to_newick(), [self.basis as u8]);
         let mut sections: Vec<&[u8]> =
             reference.iter().map(|section| &section[..]).chain([newick.as_bytes(), &basis]).collect();
         if let Some(Likelihood { model, column_of, columns, bases, consensus, .. }) = &self.likelihood {
@@ -242,14 +222,8 @@ impl Backbone {
         let mut likelihood = None;
         if matches!(basis, Basis::GivenAlignment | Basis::OwnAlignment) {
             let ([model], column_of, columns) = (stored.fixed()?, stored.array()?, stored.array()?.to_vec());
-            likelihood = Some(Likelihood::new(
-                &tree,
-                model,
-                column_of,
-                columns,
-                stored.array()?,
-                stored.array()?.to_vec(),
-            )?);
+            likelihood =
+                Some(Likelihood::new(&tree, model, column_of, columns, stored.array()?, stored.array()?.to_vec())?);
         }
         Self::assemble(tree, basis, packed, likelihood)
     }
@@ -257,35 +231,22 @@ impl Backbone {
 
 /// The node of each genome. Every tip must have a genome, and every genome a tip.
 fn match_tips(tree: &Tree, reference: &Reference) -> Result<Vec<usize>> {
-    let mut unmatched: FxHashMap<&str, usize> =
-        tree.tips().map(|tip| (&tree.nodes[tip].name[..], tip)).collect();
-    let tips: Vec<Option<usize>> =
-        reference.genomes.iter().map(|genome| unmatched.remove(&genome.name[..])).collect();
-    let extra = reference
-        .genomes
-        .iter()
-        .zip(&tips)
-        .filter(|(_, tip)| tip.is_none())
-        .map(|(genome, _)| &genome.name[..]);
-    let lacking =
-        tree.tips().map(|tip| &tree.nodes[tip].name[..]).filter(|name| unmatched.contains_key(name));
+    let mut unmatched: FxHashMap<&str, usize> = tree.tips().map(|tip| (&tree.nodes[tip].name[..], tip)).collect();
+    let tips: Vec<Option<usize>> = reference.genomes.iter().map(|genome| unmatched.remove(&genome.name[..])).collect();
+    let extra =
+        reference.genomes.iter().zip(&tips).filter(|(_, tip)| tip.is_none()).map(|(genome, _)| &genome.name[..]);
+    let lacking = tree.tips().map(|tip| &tree.nodes[tip].name[..]).filter(|name| unmatched.contains_key(name));
     let list = |what: &str, names: Vec<&str>| {
         let more = if names.len() > 10 { ", ..." } else { "" };
         (!names.is_empty()).then(|| {
-            format!(
-                "{} {what}: {}{more}",
-                with_commas(names.len() as u64),
-                names[..names.len().min(10)].join(", ")
-            )
+            format!("{} {what}: {}{more}", with_commas(names.len() as u64), names[..names.len().min(10)].join(", "))
         })
     };
-    let faults: Vec<String> = [
-        list("tip(s) have no sequence", lacking.collect()),
-        list("sequence(s) are not in the tree", extra.collect()),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
+    let faults: Vec<String> =
+        [list("tip(s) have no sequence", lacking.collect()), list("sequence(s) are not in the tree", extra.collect())]
+            .into_iter()
+            .flatten()
+            .collect();
     if faults.is_empty() {
         Ok(tips.into_iter().flatten().collect())
     } else {

@@ -31,8 +31,7 @@ pub fn is_alignment(records: &Batch) -> bool {
     let first = records.get(0).letters;
     let agrees = |other: &[u8]| {
         let same = |(ours, theirs): (&[u8], &[u8])| {
-            ours.iter().zip(theirs).filter(|(a, b)| a == b || **a == b'N' || **b == b'N').count() * 2
-                >= ours.len()
+            ours.iter().zip(theirs).filter(|(a, b)| a == b || **a == b'N' || **b == b'N').count() * 2 >= ours.len()
         };
         first.chunks(first.len().div_ceil(8)).zip(other.chunks(first.len().div_ceil(8))).all(same)
     };
@@ -45,10 +44,7 @@ pub fn is_alignment(records: &Batch) -> bool {
 pub fn each_aligned_pair(hit: &Alignment, read_len: usize, mut visit: impl FnMut(usize, usize)) {
     for (step, query, target) in hit.steps().filter(|(step, ..)| step.op == Op::Match) {
         for offset in 0..step.len as usize {
-            visit(
-                if hit.reverse { read_len - 1 - query - offset } else { query + offset },
-                target as usize + offset,
-            );
+            visit(if hit.reverse { read_len - 1 - query - offset } else { query + offset }, target as usize + offset);
         }
     }
 }
@@ -59,10 +55,7 @@ impl Columns {
         let mut of_position = vec![0; reference.positions().end];
         for (record, contig) in records.iter().zip(&reference.contigs) {
             let columns = (0..).zip(record.letters).filter(|&(_, &letter)| letter != b'-');
-            of_position[contig.offset..]
-                .iter_mut()
-                .zip(columns)
-                .for_each(|(slot, (column, _))| *slot = 2 * column);
+            of_position[contig.offset..].iter_mut().zip(columns).for_each(|(slot, (column, _))| *slot = 2 * column);
         }
         Self { of_position, width: records.get(0).letters.len() }
     }
@@ -83,23 +76,19 @@ impl Columns {
                 relatives.iter().flat_map(|&turn| reference.genomes[order[turn]].contigs.clone()).collect(),
             )
         };
-        let alignments: Vec<Vec<Vec<Alignment>>> =
-            order.par_iter().enumerate().map(align).collect::<Result<_>>()?;
+        let alignments: Vec<Vec<Vec<Alignment>>> = order.par_iter().enumerate().map(align).collect::<Result<_>>()?;
 
         let mut columns = Self { of_position: vec![u32::MAX; reference.positions().end], width: 0 };
         for (&genome, alignments) in order.iter().zip(alignments) {
-            for (contig, hits) in
-                reference.contigs[reference.genomes[genome].contigs.clone()].iter().zip(alignments)
-            {
+            for (contig, hits) in reference.contigs[reference.genomes[genome].contigs.clone()].iter().zip(alignments) {
                 for hit in &hits {
                     each_aligned_pair(hit, contig.len, |ours, theirs| {
                         let column = columns.of_position[reference.contigs[hit.contig].offset + theirs];
                         columns.of_position[contig.offset + ours] = column ^ hit.reverse as u32;
                     });
                 }
-                for slot in columns.of_position[contig.offset..][..contig.len]
-                    .iter_mut()
-                    .filter(|slot| **slot == u32::MAX)
+                for slot in
+                    columns.of_position[contig.offset..][..contig.len].iter_mut().filter(|slot| **slot == u32::MAX)
                 {
                     *slot = 2 * columns.width as u32;
                     columns.width += 1;
@@ -113,11 +102,8 @@ impl Columns {
     pub fn row(&self, reference: &Reference, genome: usize) -> Vec<u8> {
         let mut row = vec![UNKNOWN; self.width];
         for contig in reference.genomes[genome].contigs.clone() {
-            for (code, &column) in reference
-                .packed(contig)
-                .codes()
-                .into_iter()
-                .zip(&self.of_position[reference.contigs[contig].offset..])
+            for (code, &column) in
+                reference.packed(contig).codes().into_iter().zip(&self.of_position[reference.contigs[contig].offset..])
             {
                 if code != UNKNOWN && row[column as usize / 2] == UNKNOWN {
                     row[column as usize / 2] = code ^ (3 * (column % 2) as u8);
@@ -157,15 +143,10 @@ fn align_to(reference: &Reference, genome: usize, targets: Vec<usize>) -> Result
     if targets.is_empty() {
         return Ok(vec![Vec::new(); contigs.len()]);
     }
-    let records = targets
-        .iter()
-        .map(|&contig| Given { name: contig.to_string(), letters: reference.letters(contig) })
-        .collect();
-    let index = Index::build(Reference::from_records(&mut Reader::from_memory(
-        "the references",
-        records,
-        Alphabet::Dna,
-    ))?)?;
+    let records =
+        targets.iter().map(|&contig| Given { name: contig.to_string(), letters: reference.letters(contig) }).collect();
+    let index =
+        Index::build(Reference::from_records(&mut Reader::from_memory("the references", records, Alphabet::Dna))?)?;
     let aligner = Aligner::new(Arc::new(index), Options { mode: Mode::Sensitive, ..Options::default() })?;
     let mut mapper = aligner.mapper()?;
     let align = |contig: usize| {

@@ -40,9 +40,7 @@ pub const FOOTER: &[u8] = b"\n]\n}\n";
 /// Starts with a comma, which the first of a file must lose.
 pub fn write_placement(out: &mut Vec<u8>, name: &str, count: u64, placement: &Placement) -> io::Result<()> {
     out.extend_from_slice(b",\n{\"p\": [");
-    for (rank, &Place { edge, log_likelihood, weight, distal, pendant }) in
-        placement.places.iter().enumerate()
-    {
+    for (rank, &Place { edge, log_likelihood, weight, distal, pendant }) in placement.places.iter().enumerate() {
         out.extend_from_slice(if rank == 0 { b"[" } else { b", [" });
         out.extend_from_slice(itoa::Buffer::new().format(edge).as_bytes());
         for (number, places) in [(log_likelihood, 4), (weight, 6), (distal, 7), (pendant, 7)] {

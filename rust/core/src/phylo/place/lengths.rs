@@ -57,9 +57,9 @@ pub struct Attachment {
 impl Emissions {
     pub fn new(model: &Model, columns: &[Column]) -> Self {
         let level_rate = |level: usize| 0.02 * 1.32f64.powi(level as i32);
-        let levels = columns.iter().map(|column| {
-            (((column.rate / 0.02).ln() / 1.32f32.ln()).round().max(0.0) as u8).min(LEVELS as u8 - 1)
-        });
+        let levels = columns
+            .iter()
+            .map(|column| (((column.rate / 0.02).ln() / 1.32f32.ln()).round().max(0.0) as u8).min(LEVELS as u8 - 1));
         let mut fine = vec![[[0.0; STEPS]; 4]; 4 * LEVELS];
         for (level, step) in (0..LEVELS).flat_map(|level| (0..STEPS).map(move |step| (level, step))) {
             let chances = model.transitions(level_rate(level) * pendant_length(step as f32) as f64);
@@ -117,8 +117,7 @@ impl Emissions {
         telling: &mut Vec<Observed>,
     ) -> Attachment {
         let differs = |seen: &&Observed| {
-            let [below, above] =
-                ends.map(|bases| bases[seen.column as usize][seen.base as usize] as u32 + 64);
+            let [below, above] = ends.map(|bases| bases[seen.column as usize][seen.base as usize] as u32 + 64);
             16 * below.abs_diff(above) > below
         };
         telling.clear();
@@ -149,14 +148,12 @@ impl Emissions {
 
     fn best_position(&self, query: &[Observed], [below, above]: [&[Bases]; 2], step: f32) -> Attachment {
         let rounded = step.round() as usize;
-        let (lane, log_likelihood) = peak(
-            vectorized!(simd => log_product(simd, query, #[inline(always)] |seen| {
-                let emissions = self.at_step(seen, rounded);
-                let chance = |bases: Bases| (0..4).map(|foot| bases[foot] as f32 * emissions[foot]).sum::<f32>();
-                let (low, high) = (chance(below[seen.column as usize]), chance(above[seen.column as usize]));
-                f32x8::load_array(simd, POSITIONS) * (high - low) + low
-            })),
-        );
+        let (lane, log_likelihood) = peak(vectorized!(simd => log_product(simd, query, #[inline(always)] |seen| {
+            let emissions = self.at_step(seen, rounded);
+            let chance = |bases: Bases| (0..4).map(|foot| bases[foot] as f32 * emissions[foot]).sum::<f32>();
+            let (low, high) = (chance(below[seen.column as usize]), chance(above[seen.column as usize]));
+            f32x8::load_array(simd, POSITIONS) * (high - low) + low
+        })));
         let left = (lane as usize).min(6);
         let position = POSITIONS[left] + (lane - left as f32) * (POSITIONS[left + 1] - POSITIONS[left]);
         Attachment { log_likelihood, position, pendant: pendant_length(step) }

@@ -68,12 +68,8 @@ impl Model {
         let (root, edges) = (tree.root(), tree.edges());
         let mean = edges.iter().map(|edge| edge.2.max(0.0)).sum::<f64>() / edges.len() as f64;
         for node in &mut tree.nodes[..root] {
-            node.length = Some(
-                0.02 * node
-                    .length
-                    .filter(|_| mean > 0.0)
-                    .map_or(1.0, |length| (length / mean).clamp(0.1, 10.0)),
-            );
+            node.length =
+                Some(0.02 * node.length.filter(|_| mean > 0.0).map_or(1.0, |length| (length / mean).clamp(0.1, 10.0)));
         }
         tree.nodes[root].length = None;
         for _ in 0..ROUNDS {
@@ -109,9 +105,8 @@ impl Model {
             self.exchanges[a][b] *=
                 (seen[a][b] + seen[b][a]) / (expected[a][b] + expected[b][a]) / overall / mean_exchange;
         }
-        let fit = |alpha: &f64| {
-            gamma_weights(*alpha).iter().zip(usage).map(|(weight, used)| used * weight.ln()).sum::<f64>()
-        };
+        let fit =
+            |alpha: &f64| gamma_weights(*alpha).iter().zip(usage).map(|(weight, used)| used * weight.ln()).sum::<f64>();
         self.alpha = (0..100)
             .map(|step| 0.05 * 1.06f64.powi(step))
             .max_by(|a, b| fit(a).total_cmp(&fit(b)))

@@ -59,26 +59,21 @@ impl<'a> Geometry<'a> {
             let mut taxa = tree.fold_tips(|tip| of_nodes[tip], agree);
             // The root of an unrooted tree may lie within a taxon, which is then above its edges.
             let mut above: Vec<Option<Option<u32>>> = vec![None; tree.nodes.len()];
-            for (number, node) in
-                tree.nodes.iter().enumerate().rev().filter(|(_, node)| node.children.len() <= 3)
-            {
+            for (number, node) in tree.nodes.iter().enumerate().rev().filter(|(_, node)| node.children.len() <= 3) {
                 for &child in &node.children {
-                    let siblings =
-                        node.children.iter().filter(|&&other| other != child).map(|&other| taxa[other]);
+                    let siblings = node.children.iter().filter(|&&other| other != child).map(|&other| taxa[other]);
                     above[child] = siblings
                         .chain(if number == tree.root() { None } else { Some(above[number].flatten()) })
                         .reduce(agree);
                 }
             }
-            for (node, taxon) in taxa.iter_mut().enumerate().filter(|(node, _)| 2 * sizes[*node] > tips.len())
-            {
+            for (node, taxon) in taxa.iter_mut().enumerate().filter(|(node, _)| 2 * sizes[*node] > tips.len()) {
                 *taxon = taxon.or(above[node].flatten());
             }
             (taxa, *longest)
         };
-        let edge_taxa = ranks.map_or_else(Vec::new, |ranks| {
-            ranks.of_genomes.iter().zip(&ranks.ranks).map(edge_taxa).collect()
-        });
+        let edge_taxa =
+            ranks.map_or_else(Vec::new, |ranks| ranks.of_genomes.iter().zip(&ranks.ranks).map(edge_taxa).collect());
         Self { tree, first: tree.fold_tips(|tip| tip, usize::min), edge_taxa }
     }
 
@@ -86,24 +81,17 @@ impl<'a> Geometry<'a> {
     pub fn conclude(&self, places: Vec<Place>, weights: &[(usize, f64)]) -> Placement {
         let (mut spread, best) = (0.0, places[0]);
         for (i, a) in places.iter().enumerate() {
-            spread +=
-                places[..i].iter().map(|b| 2.0 * a.weight * b.weight * self.distance(a, b)).sum::<f64>();
+            spread += places[..i].iter().map(|b| 2.0 * a.weight * b.weight * self.distance(a, b)).sum::<f64>();
         }
         let reported: f64 = places.iter().map(|place| place.weight).sum();
         let taxon = self.edge_taxa.iter().enumerate().rev().find_map(|(rank, (taxa, longest))| {
-            let taxon = taxa[best.edge].filter(|_| {
-                best.pendant + if self.tree.is_tip(best.edge) { best.distal } else { 0.0 } <= *longest
-            })?;
+            let taxon = taxa[best.edge]
+                .filter(|_| best.pendant + if self.tree.is_tip(best.edge) { best.distal } else { 0.0 } <= *longest)?;
             let weight: f64 =
                 weights.iter().filter(|(edge, _)| taxa[*edge] == Some(taxon)).map(|(_, weight)| weight).sum();
             (weight >= TAXON_WEIGHT).then_some((rank, taxon))
         });
-        Placement {
-            central: self.central(best.edge, weights),
-            spread: spread / (reported * reported),
-            taxon,
-            places,
-        }
+        Placement { central: self.central(best.edge, weights), spread: spread / (reported * reported), taxon, places }
     }
 
     /// Crossing a node to another of its edges brings that side's weight one node nearer, and takes the side

@@ -53,11 +53,7 @@ pub struct Placer<'a> {
 }
 
 impl<'a> Placer<'a> {
-    pub fn new(
-        backbone: &'a Backbone,
-        geometry: &'a Geometry,
-        spaced: Option<&'a Seeded<SpacedSeeds>>,
-    ) -> Self {
+    pub fn new(backbone: &'a Backbone, geometry: &'a Geometry, spaced: Option<&'a Seeded<SpacedSeeds>>) -> Self {
         let target = Target { aligner: &backbone.aligner, mode: Mode::Sensitive, spaced };
         let fitter = if backbone.likelihood.is_some() {
             Fitter::new(target, Effort::AnyClose)
@@ -129,26 +125,21 @@ impl<'a> Placer<'a> {
             }
             self.least_costs.iter().fold(i32::MAX, |least, &cost| least.min(cost))
         });
-        let ends = |edge: usize| {
-            [edge, tree.nodes[edge].parent.unwrap_or(edge)].map(|node| likelihood.bases_of(node))
-        };
+        let ends = |edge: usize| [edge, tree.nodes[edge].parent.unwrap_or(edge)].map(|node| likelihood.bases_of(node));
         self.weights.clear();
         let mut attachments = Vec::new();
         let total = if decisive {
             let mut edges: Vec<usize> = (0..tree.root()).collect();
             edges.sort_by_key(|&edge| self.least_costs[edge]);
             // A long edge may be poor at its midpoint and still best at its end.
-            let nodes =
-                edges.iter().take(2).flat_map(|&edge| [Some(edge), tree.nodes[edge].parent]).flatten();
-            let neighbours: Vec<usize> = nodes
-                .flat_map(|node| tree.nodes[node].children.iter().copied().take(4).chain([node]))
-                .collect();
+            let nodes = edges.iter().take(2).flat_map(|&edge| [Some(edge), tree.nodes[edge].parent]).flatten();
+            let neighbours: Vec<usize> =
+                nodes.flat_map(|node| tree.nodes[node].children.iter().copied().take(4).chain([node])).collect();
             edges.truncate(MOST_REFINED);
             edges.extend(neighbours.into_iter().filter(|&edge| edge != tree.root()));
             edges.sort_unstable();
             edges.dedup();
-            attachments
-                .extend(edges.into_iter().map(|edge| (edge, likelihood.emissions.attach(query, ends(edge)))));
+            attachments.extend(edges.into_iter().map(|edge| (edge, likelihood.emissions.attach(query, ends(edge)))));
             self.weights.extend(attachments.iter().map(|(edge, found)| (*edge, found.log_likelihood as f64)));
             normalise(&mut self.weights)
         } else {
@@ -184,10 +175,8 @@ impl<'a> Placer<'a> {
             std::array::from_fn(|cost| if cost < REACH { (-(cost as f32) / UNITS).exp() } else { 0.0 })
         });
         let (odds, mut total) = (&*ODDS, 0.0);
-        for (edge, _) in self.least_costs.iter().enumerate().filter(|&(_, &cost)| cost - least < REACH as i32)
-        {
-            let weight: f32 =
-                self.costs.iter().map(|costs| odds[((costs[edge] - least) as usize).min(REACH)]).sum();
+        for (edge, _) in self.least_costs.iter().enumerate().filter(|&(_, &cost)| cost - least < REACH as i32) {
+            let weight: f32 = self.costs.iter().map(|costs| odds[((costs[edge] - least) as usize).min(REACH)]).sum();
             self.weights.push((edge, weight as f64));
             total += weight as f64;
         }

@@ -135,8 +135,7 @@ impl<'a> Pruning<'a> {
                     let at = block.start - part.start..block.end - part.start;
                     for (row, posteriors) in rows.iter_mut().zip(&scratch.nodes) {
                         for (bases, posterior) in row[at.clone()].iter_mut().zip(posteriors) {
-                            *bases =
-                                posterior.map(|lanes| (lanes.iter().sum::<f32>() * 65535.0 + 0.5) as u16);
+                            *bases = posterior.map(|lanes| (lanes.iter().sum::<f32>() * 65535.0 + 0.5) as u16);
                         }
                     }
                     for (column, &(weights, log_likelihood)) in columns[at].iter_mut().zip(&scratch.columns) {
@@ -180,8 +179,7 @@ impl<'a> Pruning<'a> {
                 }
                 for base in 0..4 {
                     below[base].store_array(&mut scratch.nodes[number][slot][base]);
-                    dot(load(simd, &chances[base]), below)
-                        .store_array(&mut scratch.messages[number][slot][base]);
+                    dot(load(simd, &chances[base]), below).store_array(&mut scratch.messages[number][slot][base]);
                 }
             }
         }
@@ -215,16 +213,13 @@ impl<'a> Pruning<'a> {
                     |a| outside[a] = (outside[a] / message[a]).max(1e-20),
                 );
                 for b in 0..4 {
-                    let arriving = dot(
-                        load(simd, &[chances[0][b], chances[1][b], chances[2][b], chances[3][b]]),
-                        outside,
-                    );
+                    let arriving =
+                        dot(load(simd, &[chances[0][b], chances[1][b], chances[2][b], chances[3][b]]), outside);
                     (arriving * below[b]).store_array(&mut scratch.nodes[number][slot][b]);
                 }
                 if let Some(joint) = joints.get_mut(number) {
                     for (a, b) in (0..16).map(|cell| (cell / 4, cell % 4)) {
-                        (f32x8::load_array(simd, joint[a][b]) + outside[a] * below[b])
-                            .store_array(&mut joint[a][b]);
+                        (f32x8::load_array(simd, joint[a][b]) + outside[a] * below[b]).store_array(&mut joint[a][b]);
                     }
                 }
             }
@@ -283,19 +278,14 @@ mod tests {
                 };
                 let edges = tree.edges().into_iter().filter(|edge| state(edge.0) < 4);
                 let chance: f64 = edges
-                    .map(|(node, parent, length)| {
-                        model.transitions(length * rates[lane])[state(parent)][state(node)]
-                    })
+                    .map(|(node, parent, length)| model.transitions(length * rates[lane])[state(parent)][state(node)])
                     .product();
                 by_first_inner[state(2)] += weights[lane] * model.frequencies[state(8)] * chance;
             }
             let likelihood: f64 = by_first_inner.iter().sum();
             assert!((column.log_likelihood as f64 - likelihood.ln()).abs() < 1e-3);
             (0..4).for_each(|base| {
-                assert!(
-                    (bases[2 * 21 + at][base] as f64 / 65535.0 - by_first_inner[base] / likelihood).abs()
-                        < 1e-3
-                )
+                assert!((bases[2 * 21 + at][base] as f64 / 65535.0 - by_first_inner[base] / likelihood).abs() < 1e-3)
             });
         }
     }

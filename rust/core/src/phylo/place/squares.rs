@@ -46,11 +46,7 @@ impl Likeness {
         let widest = self.0.iter().map(|&[_, most]| most).max().unwrap_or(0);
         let distance = |&[lrd, most]: &[u64; 2]| {
             let survived = (1.0 - lrd as f64 / most as f64 - CHANCE_SAVING) / (1.0 - CHANCE_SAVING);
-            if 5 * most > widest && survived > 0.0 {
-                (-survived.ln() / 3.0).clamp(0.0, FAR) + 0.0
-            } else {
-                FAR
-            }
+            if 5 * most > widest && survived > 0.0 { (-survived.ln() / 3.0).clamp(0.0, FAR) + 0.0 } else { FAR }
         };
         self.0.iter().map(distance).collect()
     }
@@ -85,9 +81,9 @@ impl Likeness {
             below[tip] = Residuals([weight, weight * distance, weight * distance * distance]);
         }
         let edges = tree.edges();
-        edges.iter().for_each(|&(node, parent, length)| {
-            below[parent] = below[parent].plus(below[node].moved(length), 1.0)
-        });
+        edges
+            .iter()
+            .for_each(|&(node, parent, length)| below[parent] = below[parent].plus(below[node].moved(length), 1.0));
         for &(node, parent, length) in edges.iter().rev() {
             let beyond = above[parent].moved(tree.nodes[parent].length.unwrap_or(0.0));
             above[node] = beyond.plus(below[parent], 1.0).plus(below[node].moved(length), -1.0);
@@ -100,11 +96,9 @@ impl Likeness {
             (all.moved(pendant).0[2].max(0.0), distal, pendant)
         };
         let fits: Vec<(f64, f64, f64)> = edges.iter().map(fit).collect();
-        let variance = fits.iter().fold(f64::INFINITY, |least, fit| fit.0.min(least))
-            / backbone.tips.len().min(10) as f64
-            + 1e-6;
-        let mut weights: Vec<(usize, f64)> =
-            fits.iter().map(|fit| -fit.0 / (2.0 * variance)).enumerate().collect();
+        let variance =
+            fits.iter().fold(f64::INFINITY, |least, fit| fit.0.min(least)) / backbone.tips.len().min(10) as f64 + 1e-6;
+        let mut weights: Vec<(usize, f64)> = fits.iter().map(|fit| -fit.0 / (2.0 * variance)).enumerate().collect();
         let total = normalise(&mut weights);
         let place = |(edge, weight): (usize, f64)| Place {
             edge,
@@ -144,11 +138,8 @@ pub fn rescaled(backbone: &Backbone) -> Result<Tree> {
     let (mut fitter, mut measured, mut paths) = (super::placer::thorough_fitter(backbone, None), 0.0, 0.0);
     for genome in (0..backbone.tips.len()).step_by(backbone.tips.len().div_ceil(8)) {
         let mut likeness = Likeness::default();
-        let letters = reference.genomes[genome]
-            .contigs
-            .clone()
-            .flat_map(|contig| reference.letters(contig))
-            .collect::<Vec<u8>>();
+        let letters =
+            reference.genomes[genome].contigs.clone().flat_map(|contig| reference.letters(contig)).collect::<Vec<u8>>();
         letters
             .chunks(150)
             .step_by(letters.len().div_ceil(150 * 3000))

@@ -79,17 +79,10 @@ pub fn place_stream<W: Write + Send>(
 ) -> Result<Placed> {
     let Outputs { mut jplace, mut table, mut unplaced, graft, ranks, invocation } = outputs;
     let geometry = Geometry::new(&backbone.tree, &backbone.tips, ranks.as_ref());
-    let spaced = (backbone.reference().bases() <= MOST_SPACED_BASES)
-        .then(|| backbone.aligner.index.spaced())
-        .transpose()?;
-    let setting = Setting {
-        backbone,
-        geometry: &geometry,
-        spaced,
-        ranks: ranks.as_ref(),
-        tabulate: table.is_some(),
-        graft,
-    };
+    let spaced =
+        (backbone.reference().bases() <= MOST_SPACED_BASES).then(|| backbone.aligner.index.spaced()).transpose()?;
+    let setting =
+        Setting { backbone, geometry: &geometry, spaced, ranks: ranks.as_ref(), tabulate: table.is_some(), graft };
     let emit = |out: &mut Option<W>, bytes: &[u8]| out.as_mut().map_or(Ok(()), |out| out.write_all(bytes));
     emit(&mut jplace, &jplace::header(&backbone.tree, &invocation)?)?;
     emit(&mut table, jplace::TABLE_HEADER.as_bytes())?;
@@ -118,17 +111,12 @@ pub fn place_stream<W: Write + Send>(
 }
 
 impl Setting<'_> {
-    fn place_each(
-        self,
-        fragments: &mut Fragments,
-        write: impl FnMut(&mut Done) -> Result<()> + Send,
-    ) -> Result<()> {
+    fn place_each(self, fragments: &mut Fragments, write: impl FnMut(&mut Done) -> Result<()> + Send) -> Result<()> {
         let mates = 1 + fragments.are_paired() as usize;
         let worker = || {
             let (mut placer, mut evidence) =
                 (Placer::new(self.backbone, self.geometry, self.spaced), Evidence::default());
-            let (mut cache, mut cached, mut key) =
-                (FxHashMap::<Vec<u8>, Option<Placement>>::default(), 0, Vec::new());
+            let (mut cache, mut cached, mut key) = (FxHashMap::<Vec<u8>, Option<Placement>>::default(), 0, Vec::new());
             move |batch: &mut Batch, done: &mut Done| {
                 for first in (0..batch.len()).step_by(mates) {
                     let reads = || (first..first + mates).map(|read| batch.get(read).letters);
@@ -143,8 +131,7 @@ impl Setting<'_> {
                         cached += key.len() + 400;
                         cache.insert(key.clone(), placer.place(&mut evidence));
                     }
-                    let name =
-                        if mates > 1 { fragment_name(batch.get(first).name) } else { batch.get(first).name };
+                    let name = if mates > 1 { fragment_name(batch.get(first).name) } else { batch.get(first).name };
                     self.record(&String::from_utf8_lossy(name), cache[&key].as_ref(), done)?;
                 }
                 advance(batch.len());
@@ -166,18 +153,13 @@ impl Setting<'_> {
                 Ok(())
             }
         };
-        let (mut whole, mut votes) = (
-            Evidence::default(),
-            vec![[0u32; 4]; self.backbone.likelihood.as_ref().map_or(0, |it| it.columns.len())],
-        );
+        let (mut whole, mut votes) =
+            (Evidence::default(), vec![[0u32; 4]; self.backbone.likelihood.as_ref().map_or(0, |it| it.columns.len())]);
         in_order(
             |batch| fragments.fill(batch),
             worker,
             |evidence| {
-                evidence
-                    .observed
-                    .iter()
-                    .for_each(|seen| votes[seen.column as usize][seen.base as usize] += 1);
+                evidence.observed.iter().for_each(|seen| votes[seen.column as usize][seen.base as usize] += 1);
                 whole.likeness.absorb(&evidence.likeness);
                 Ok(())
             },
@@ -227,10 +209,7 @@ fn with_grafts(tree: &Tree, mut grafts: Vec<(String, Place)>) -> Tree {
             }
             let mut unique = name.clone();
             while !taken.insert(unique.clone()) {
-                unique = format!(
-                    "{name}_{}",
-                    *copies.entry(name.clone()).and_modify(|copy| *copy += 1).or_insert(2)
-                );
+                unique = format!("{name}_{}", *copies.entry(name.clone()).and_modify(|copy| *copy += 1).or_insert(2));
             }
             edges.push((names.len(), below, place.pendant));
             names.push(unique);

@@ -120,9 +120,8 @@ impl Tables {
         plan.rows.clear();
         plan.stretches.clear();
         let row = |column: u32, kind: usize| column * ROWS as u32 + kind as u32;
-        for stretch in query
-            .chunk_by(|a, b| b.column - a.column <= LONGEST_SKIP)
-            .flat_map(|run| run.chunks(LONGEST_STRETCH))
+        for stretch in
+            query.chunk_by(|a, b| b.column - a.column <= LONGEST_SKIP).flat_map(|run| run.chunks(LONGEST_STRETCH))
         {
             let mut next = stretch[0].column;
             for &Observed { column, base } in stretch {
@@ -145,8 +144,7 @@ fn ln(x: f32) -> f32 {
     let exponent = (x.to_bits() as i32 - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
     let mantissa = f32::from_bits((x.to_bits() as i32 - (exponent << 23)) as u32);
     let z = (mantissa - 1.0) / (mantissa + 1.0);
-    exponent as f32 * std::f32::consts::LN_2
-        + z * (2.0 + z * z * (2.0 / 3.0 + z * z * (0.4 + z * z * (2.0 / 7.0))))
+    exponent as f32 * std::f32::consts::LN_2 + z * (2.0 + z * z * (2.0 / 3.0 + z * z * (0.4 + z * z * (2.0 / 7.0))))
 }
 
 #[cfg(test)]
@@ -181,22 +179,18 @@ mod tests {
                 &mut Plan::default(),
                 &mut costs,
             );
-            for (edge, pendant) in (0..70).flat_map(|edge| (0..PENDANTS).map(move |pendant| (edge, pendant)))
-            {
+            for (edge, pendant) in (0..70).flat_map(|edge| (0..PENDANTS).map(move |pendant| (edge, pendant))) {
                 let cost = |&seen: &Observed| {
                     let [below, above] = [edge, 70].map(|node| bases[node * 900 + seen.column as usize]);
                     -(0..4)
                         .map(|foot| {
-                            emissions.at_step(seen, steps[pendant])[foot]
-                                * (below[foot] as f32 + above[foot] as f32)
+                            emissions.at_step(seen, steps[pendant])[foot] * (below[foot] as f32 + above[foot] as f32)
                                 / 2.0
                         })
                         .sum::<f32>()
                         .ln()
                 };
-                assert!(
-                    (costs[pendant][edge] as f32 / UNITS - query.iter().map(cost).sum::<f32>()).abs() < 0.6
-                );
+                assert!((costs[pendant][edge] as f32 / UNITS - query.iter().map(cost).sum::<f32>()).abs() < 0.6);
             }
         });
     }
