@@ -53,7 +53,9 @@ def read_taxonomy(path: Path, genomes: Sequence[str]) -> Taxonomy:
     ranks = [rank for rank in RANKS if rank in header]
     if repeated := [rank for rank in ranks if header.count(rank) > 1]:
         raise InputError(f"two columns are named {repeated[0]}", file)
-    id_column = next((header.index(name) for name in _ID_COLUMNS if name in header), header.index(next(filter(None, header))))
+    id_column = next(
+        (header.index(name) for name in _ID_COLUMNS if name in header), header.index(next(filter(None, header)))
+    )
     lineages: dict[str, list[str | None]] = {}
     for number, row in rows[start + 1 :]:
         if any(row[len(header) :]):

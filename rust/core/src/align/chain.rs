@@ -185,7 +185,7 @@ impl<'a> Chainer<'a> {
 
     /// Follows the links back from the best ends. Each anchor joins one chain.
     fn collect_chains(&mut self, least_score: i32) {
-        const USED: i32 = i32::MIN;
+        let mut used = vec![false; self.anchors.len()];
         self.chains.clear();
         self.linked.clear();
         let mut ends: Vec<(i32, u32)> =
@@ -194,12 +194,12 @@ impl<'a> Chainer<'a> {
         for (mut score, end) in ends {
             let (start, mut next) = (self.linked.len(), Some(end));
             while let Some(i) = next.map(|i| i as usize) {
-                if self.anchors[i].len == USED as i64 {
+                if std::mem::replace(&mut used[i], true) {
                     score -= self.links[i].0;
                     break;
                 }
                 self.linked.push(self.anchors[i]);
-                (self.anchors[i].len, next) = (USED as i64, self.links[i].1);
+                next = self.links[i].1;
             }
             if score >= least_score {
                 self.linked[start..].reverse();

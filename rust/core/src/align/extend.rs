@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::alignment::Point;
-use super::banded::{Banded, Ends, LANES, OUTSIDE, Path};
+use super::banded::{Banded, Ends, LANES, MAX_ROWS, MAX_WIDTH, OUTSIDE, Path};
 use super::gapless::{PIECE, Stretch, best_stretch, find_piece};
 use super::seed::Candidate;
 use super::verify::merit;
@@ -16,6 +16,9 @@ use crate::simd::vectorized;
 const LONGEST_GAP: i64 = 50;
 /// Diagonals of the band on either side of those that the alignment is known to use.
 const MARGIN: i64 = 7;
+/// The same, at most, between two points; and the longest net indel that then fits the band.
+const WIDEST_MARGIN: usize = 64;
+pub const LONGEST_DRIFT: i64 = (MAX_WIDTH - 2 * WIDEST_MARGIN - LANES) as i64;
 
 #[derive(Default)]
 pub struct Extender {
@@ -46,6 +49,22 @@ impl Extender {
             (candidate, site.wrap(from.target), from.query..to.query);
         let (end, merit) = (start + to.target - from.target, merit(score, &query, read.len(), scoring));
         (score > 0).then(|| Alignment { contig, reverse, start, end, query, cigar, score, merit, ..Default::default() })
+    }
+
+    /// The same without a floor, for as much of a read of any length as one band can take.
+    pub fn extend_head(
+        &mut self,
+        read: &Packed,
+        site: &Site,
+        candidate: Candidate,
+        scoring: &Scoring,
+    ) -> Option<Alignment> {
+        if read.len() <= MAX_ROWS {
+            return self.extend(read, site, candidate, 0, scoring);
+        }
+        let mut head = Packed::default();
+        head.fill(MAX_ROWS, |offset| read.window(offset as isize));
+        self.extend(&head, site, candidate, 0, scoring)
     }
 
     /// The lowest and highest of the candidate's diagonal and those on which the read's ends lie.
@@ -97,7 +116,7 @@ impl Extender {
         let rows = to.query - from.query;
         let drift = to.target - from.target - rows as i64;
         let span = drift.unsigned_abs() as usize + 1;
-        let width = (span + 2 * (4 + rows / 24).min(64)).next_multiple_of(LANES);
+        let width = (span + 2 * (4 + rows / 24).min(WIDEST_MARGIN)).next_multiple_of(LANES);
         let origin = (width - span) / 2 + (-drift).max(0) as usize;
         self.load(read, from.query..to.query, site, from.target - origin as i64, width);
         self.banded.target[..origin].fill(OUTSIDE);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::alignment::{Point, on_strand};
 use super::banded::MAX_ROWS;
 use super::chain::{Anchor, Chain, Chainer};
-use super::extend::Extender;
+use super::extend::{Extender, LONGEST_DRIFT};
 use super::gapless::Tally;
 use super::mapper::Target;
 use super::quality::{BEST_MAPQ, Odds, beats_chance, draw_best, mapq};
@@ -250,7 +250,7 @@ impl Walk<'_> {
                 return true;
             }
         }
-        if rows > MAX_ROWS || drift.abs() > 1880 {
+        if rows > MAX_ROWS || drift.abs() > LONGEST_DRIFT {
             return false;
         }
         let (steps, last) = (self.cigar.0.len(), self.cigar.0.last().copied());

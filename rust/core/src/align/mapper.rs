@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::alignment::Point;
-use super::banded::MAX_ROWS;
 use super::chain::Chainer;
-use super::exact::{Rows, Scanner, Wanted, chance_lrd};
+use super::exact::{Rows, Scanner};
+use super::exact_window::align_to_best_window;
 use super::finish::Finisher;
 use super::long::LongRead;
 use super::output::Mapped;
@@ -16,10 +15,9 @@ use super::pair::Pairing;
 use super::quality::{BEST_MAPQ, Odds, beats_chance, draw_best, is_far_beyond_chance, mapq};
 use super::seed::{Candidate, Proof, Seeder};
 use super::verify::Verifier;
-use super::{Alignment, Cigar, Circular, InsertSizes, Mode, Op, Options, Query, Scoring};
+use super::{Alignment, Circular, InsertSizes, Mode, Options, Query, Scoring};
 use crate::index::{Index, Seeded, Site};
 use crate::io::Batch;
-use crate::lrd::DnaLrd;
 use crate::pmer::SpacedSeeds;
 use crate::{Error, Result};
 
@@ -28,6 +26,7 @@ const RARE: usize = 8;
 /// What bounds the time of a read in a repeat: the occurrences that later rounds follow.
 const WORD_BUDGET: usize = 300;
 const SPACED_BUDGET: usize = 4000;
+/// The steps of `Search::prepare`, and the reads that are under way at once.
 const STEPS: usize = 3;
 const RING: usize = STEPS + 1;
 
@@ -218,11 +217,18 @@ impl Mapper<'_> {
 
     fn map_alone(&mut self, side: usize, out: &mut Vec<Alignment>) {
         out.clear();
-        let (target, Search { query, hits, .. }) = (self.target, &mut self.ring[self.current][side]);
+        let (target, Search { query, hits, seeder, .. }) = (self.target, &mut self.ring[self.current][side]);
         let hit = if query.is_empty() {
             None
         } else if let Some(rows) = &target.aligner.rows {
-            self.least_lrd(side, rows)
+            align_to_best_window(
+                target,
+                rows,
+                query,
+                &seeder.candidates,
+                &mut self.scanner,
+                &mut self.verifier.extender,
+            )
         } else if query.is_long() {
             LongRead { target, query, chainer: &mut self.chainer, extender: &mut self.verifier.extender }.align(hits);
             return hits.drain(..).for_each(|hit| self.finisher.finish(target, query, hit, out));
@@ -274,55 +280,5 @@ impl Mapper<'_> {
             search.seeder.spaced(&search.query, spaced, SPACED_BUDGET);
             settles(search);
         }
-    }
-
-    /// Exact mode. The alignment spans exactly the window, so that SAM shows which window it is.
-    fn least_lrd(&mut self, side: usize, rows: &Rows) -> Option<Alignment> {
-        let (target, Search { query, seeder, .. }) = (self.target, &self.ring[self.current][side]);
-        let (Options { lrd: DnaLrd { p, m }, max_lrd, .. }, len) = (&target.aligner.options, query.len());
-        // Two and a half substitutions.
-        let margin = (5 * p * m) as u64;
-        let highest =
-            max_lrd.map_or(chance_lrd(target.aligner.options.lrd, len), |max_lrd| max_lrd.saturating_add(margin));
-        let contigs = 0..target.aligner.circular.len();
-        self.scanner.scan(target, rows, query, &seeder.candidates, Wanted { contigs, highest, margin });
-        let close = &self.scanner.close;
-        let &(lrd, place) = close.iter().min_by_key(|(lrd, place)| (lrd, place.contig, place.start, place.reverse))?;
-        let Candidate { contig, reverse, start } = place;
-        let (read, site, scoring) = (query.strand(reverse), target.site(contig), target.scoring(query));
-        let extender = &mut self.verifier.extender;
-        let belongs = match max_lrd {
-            Some(max_lrd) => lrd <= *max_lrd,
-            None => {
-                let mut head = crate::seq::Packed::default();
-                head.fill(len.min(MAX_ROWS), |offset| read.window(offset as isize));
-                extender.extend(&head, &site, place, 0, scoring).is_some_and(|hit| beats_chance(&hit, query, target))
-            }
-        };
-        if !belongs {
-            return None;
-        }
-        let mut cigar = Cigar::gapless(if lrd > 0 && (3..MAX_ROWS).contains(&len) { 1 } else { len });
-        if cigar.0[0].len < len as u32 {
-            let inner = [1, len - 1].map(|query| Point { query, target: start + query as i64 });
-            extender.bridge(read, &site, inner[0], inner[1], scoring, &mut cigar);
-            cigar.push(Op::Match, 1);
-        }
-        let overlaps = |other: &Candidate| {
-            (other.contig, other.reverse) == (contig, reverse)
-                && site.offset(start, other.start).unsigned_abs() < *m as u64
-        };
-        let lead = close.iter().filter(|(_, other)| !overlaps(other)).map(|(other, _)| other - lrd).min();
-        let mapq = (BEST_MAPQ as u64 * lead.unwrap_or(margin.min(highest - lrd)) / margin) as u8;
-        Some(Alignment {
-            contig,
-            reverse,
-            start,
-            end: start + len as i64,
-            query: 0..len,
-            cigar,
-            mapq,
-            ..Default::default()
-        })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A short read passes through `seed`, `verify` (gapless comparison, then an LRD shortlist), `extend`
 //! (banded alignment), `pair`, `quality` and `finish`. A long read goes through `chain` and `long` in
-//! place of the first four, and exact mode through `exact`.
+//! place of the first four, and exact mode through `exact` and `exact_window`.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -19,10 +19,11 @@
 //! ```
 
 mod alignment;
-pub(crate) mod banded;
+mod banded;
 mod batch;
 mod chain;
 pub(crate) mod exact;
+mod exact_window;
 pub(crate) mod extend;
 pub(crate) mod finish;
 mod fragments;

@@ -41,7 +41,7 @@ pub struct TreeOptions {
 }
 
 pub fn tree_from_distances(names: &[String], distances: Triangle, options: &TreeOptions) -> Result<Tree> {
-    let tree = unrooted(names, distances, options.method)?;
+    let tree = joined(names, distances, options.method)?;
     match &options.rooting {
         Rooting::Default if options.method == Method::Upgma => Ok(tree),
         Rooting::Default => Ok(tree.midpoint_rooted().unrooted()),
@@ -50,7 +50,7 @@ pub fn tree_from_distances(names: &[String], distances: Triangle, options: &Tree
     }
 }
 
-fn unrooted(names: &[String], distances: Triangle, method: Method) -> Result<Tree> {
+fn joined(names: &[String], distances: Triangle, method: Method) -> Result<Tree> {
     let taxa = names.len();
     if taxa < 2 {
         return Err(Error::in_file("the input", "a tree needs at least two genomes"));
@@ -109,7 +109,7 @@ pub fn tree_from_genomes(
                 calibration.distance(Counts { pmers: total(0), twins: total(0) - total(1) }, profiles[i].at_share());
             distances.set(i, j, if matrix.values[i * taxa + j] == CAP { CAP } else { resampled } as f32);
         }
-        let tree = unrooted(names, distances, options.method)?;
+        let tree = joined(names, distances, options.method)?;
         // An edge of no length is an arbitrary choice among ties, which is no support.
         let real = splits(&tree, names).into_iter().zip(&tree.nodes).filter(|(_, node)| node.length > Some(1e-9));
         Ok(real.map(|(split, _)| split).collect::<FxHashSet<_>>())

@@ -150,7 +150,7 @@ impl<'a> Profile<'a> {
         block_at: impl Fn(usize) -> usize,
     ) -> f64 {
         let mut walker = Walker::new(calibration.0);
-        let mut measure = |stretches: &mut dyn Iterator<Item = (usize, Range<usize>)>| {
+        let mut measure = |stretches: &mut dyn Iterator<Item = (usize, Range<usize>)>, is_sample: bool| {
             let (mut counts, mut walked) = (Counts::default(), 0);
             blocks.fill(Counts::default());
             for (number, (contig, range)) in stretches.take_while(|_| checkpoint().is_ok()).enumerate() {
@@ -160,11 +160,8 @@ impl<'a> Profile<'a> {
                     counts.add(found);
                     blocks[block_at(offset + found.position as usize)].add(found);
                 });
-                if number == SAMPLE / 4
-                    && walked <= (STRETCH * SAMPLE) as u64
-                    && !self.sample.is_empty()
-                    && counts.pmers < STRETCH as i64 / 2
-                {
+                // A quarter of the sample is enough to see that genomes are unrelated.
+                if is_sample && number == SAMPLE / 4 && counts.pmers < STRETCH as i64 / 2 {
                     break;
                 }
             }
@@ -172,12 +169,12 @@ impl<'a> Profile<'a> {
             (if related { calibration.distance(counts, self.at_share()) } else { CAP }, counts)
         };
         if self.sample.len() == SAMPLE {
-            let (distance, counts) = measure(&mut self.sample.iter().cloned());
+            let (distance, counts) = measure(&mut self.sample.iter().cloned(), true);
             if distance == CAP || distance * counts.pmers as f64 >= ENOUGH_SUBSTITUTIONS {
                 return distance;
             }
         }
-        measure(&mut self.whole()).0
+        measure(&mut self.whole(), false).0
     }
 }
 

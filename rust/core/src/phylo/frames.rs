@@ -255,9 +255,10 @@ impl Walker {
                 lapse += 1;
                 continue;
             };
-            // The tiles just before may have lacked only a seed.
+            // The tiles just before may have lacked only a seed, unless this frame has failed there already.
+            let untried = if latest == Some(frame) { 0 } else { lapse };
             let (mut behind, mut misses) = (frame, 0);
-            for earlier in (number - lapse..number).rev().take(if latest == Some(frame) { 0 } else { usize::MAX }) {
+            for earlier in (number - untried..number).rev() {
                 match walk.follow(earlier, behind) {
                     Some(tile) => (self.tiles[earlier], behind, misses) = (tile, tile.frame.unwrap_or(behind), 0),
                     None if misses == LONGEST_LAPSE => break,

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use crate::align::exact::{Scanner, Wanted, chance_lrd};
 use crate::align::extend::Extender;
+use crate::align::finish::Finisher;
 use crate::align::mapper::Target;
 use crate::align::quality::beats_chance;
 use crate::align::seed::{Candidate, Seeder};
-use crate::align::{Alignment, LONGEST_SHORT_READ, Mode, Query, banded};
+use crate::align::{Alignment, LONGEST_SHORT_READ, Mode, Query};
 use crate::lrd::DnaLrd;
 use crate::seq::Packed;
 use crate::simd::vectorized;
@@ -192,13 +193,12 @@ impl<'a> Fitter<'a> {
         self.query.load(bases);
         let mut finished = Vec::new();
         let hit = self.align(place)?;
-        crate::align::finish::Finisher::default().finish(self.target, &self.query, hit, &mut finished);
+        Finisher::default().finish(self.target, &self.query, hit, &mut finished);
         finished.pop()
     }
 
     fn align(&mut self, place: Candidate) -> Option<Alignment> {
-        let read = self.query.strand(place.reverse);
-        self.window.fill(read.len().min(banded::MAX_ROWS), |offset| read.window(offset as isize));
-        self.extender.extend(&self.window, &self.target.site(place.contig), place, 0, self.target.scoring(&self.query))
+        let (read, site) = (self.query.strand(place.reverse), self.target.site(place.contig));
+        self.extender.extend_head(read, &site, place, self.target.scoring(&self.query))
     }
 }

@@ -97,15 +97,8 @@ impl<'a> Geometry<'a> {
     /// Crossing a node to another of its edges brings that side's weight one node nearer, and takes the side
     /// that was left one farther. The expected distance is convex, so the walk ends at its least.
     fn central(&self, mut edge: usize, weights: &[(usize, f64)]) -> usize {
-        let before: Vec<f64> = [0.0]
-            .into_iter()
-            .chain(weights.iter().scan(0.0, |sum, (_, weight)| {
-                Some(*{
-                    *sum += weight;
-                    sum
-                })
-            }))
-            .collect();
+        let mut before = vec![0.0; weights.len() + 1];
+        weights.iter().enumerate().for_each(|(i, (_, weight))| before[i + 1] = before[i] + weight);
         let up_to = |end: usize| before[weights.partition_point(|&(other, _)| other < end)];
         // An edge's own weight with all below it, or with all that is not below it.
         let down = |edge: usize| up_to(edge + 1) - up_to(self.first[edge]);

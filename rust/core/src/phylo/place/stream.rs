@@ -124,7 +124,8 @@ impl Setting<'_> {
                     reads().for_each(|letters| key.extend(letters.iter().chain(b" ")));
                     if !cache.contains_key(&key) {
                         if cached > CACHE_SIZE {
-                            (cached, _) = (0, cache.clear());
+                            cache.clear();
+                            cached = 0;
                         }
                         evidence.clear();
                         reads().for_each(|letters| placer.observe(letters, &mut evidence));
