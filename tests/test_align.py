@@ -173,3 +173,11 @@ def test_a_read_with_several_indels_in_a_repeat_is_mapped(rng):
         unit = dna(rng, 160)
         aligner = Aligner({str(copy): dna(rng, 50) + unit + dna(rng, 50) for copy in range(7)})
         assert aligner.align(unit[:17] + unit[20:38] + unit[39:154]).edits <= 4
+
+
+def test_a_noisy_read_from_a_pyrimidine_rich_stretch_is_mapped(rng):
+    stretch = dna(rng, 600, "CCCCTTTAA")
+    aligner = Aligner({"g": dna(rng, 8000) + stretch + dna(rng, 8000)}, "sensitive")
+    reads = [substitute(stretch[start : start + 100], *range(4, 100, 9)) for start in range(0, 500, 10)]
+    assert all(aligner.align(reads))
+    assert not any(aligner.align(shuffled(rng, read) for read in reads * 10))

@@ -2,7 +2,7 @@
 
 use super::gapless::Tally;
 use super::mapper::Target;
-use super::{Alignment, Cigar, Op, Query, Step};
+use super::{Alignment, Cigar, Op, Query, Scoring, Step};
 use crate::index::Site;
 use crate::lrd::DnaLrd;
 use crate::seq::Packed;
@@ -33,15 +33,7 @@ impl Finisher {
         }
         let (options, scoring) = (&target.aligner.options, target.scoring(query));
         vectorized!(_ => for part in &mut out[first..] {
-            let (mut tally, mut gap_bases, mut gap_cost) = (Tally::default(), 0, 0);
-            for (step, query, target) in part.steps() {
-                if step.op == Op::Match {
-                    tally.add_stretch(read, query, &site, target, step.len as usize);
-                } else {
-                    (gap_bases, gap_cost) = (gap_bases + step.len, gap_cost + scoring.gap(step.len as usize));
-                }
-            }
-            (part.edits, part.score) = (tally.mismatches() + gap_bases, tally.score(scoring) - gap_cost);
+            (part.edits, part.score) = measure(part, read, &site, scoring);
             part.lrd = if part.edits == 0 && part.query.len() == read.len() {
                 0
             } else if query.is_long() && options.mode != super::Mode::Exact {
@@ -71,6 +63,20 @@ impl Finisher {
         }
         total
     }
+}
+
+/// An alignment's edits, and its score.
+#[inline(always)]
+pub fn measure(hit: &Alignment, read: &Packed, site: &Site, scoring: &Scoring) -> (u32, i32) {
+    let (mut tally, mut gap_bases, mut gap_cost) = (Tally::default(), 0, 0);
+    for (step, query, target) in hit.steps() {
+        if step.op == Op::Match {
+            tally.add_stretch(read, query, site, target, step.len as usize);
+        } else {
+            (gap_bases, gap_cost) = (gap_bases + step.len, gap_cost + scoring.gap(step.len as usize));
+        }
+    }
+    (tally.mismatches() + gap_bases, tally.score(scoring) - gap_cost)
 }
 
 /// Variant callers expect a gap in a repeat at its leftmost place. A match is always left before it.

@@ -1,5 +1,6 @@
 //! Whether an alignment beats chance, and how sure its place is.
 
+use super::finish::measure;
 use super::mapper::Target;
 use super::seed::Proof;
 use super::{Alignment, Query, Scoring};
@@ -37,7 +38,13 @@ fn nats_above_chance(space: u64, hit: &Alignment, query: &Query, target: Target)
     let read =
         frequencies(hit.query.len(), |offset| query.strand(hit.reverse).window((hit.query.start + offset) as isize));
     let reference = frequencies((hit.end - hit.start) as usize, |offset| site.window(hit.start + offset as i64));
-    let nats = with_gaps(lambda(read, reference, scoring), scoring) * hit.score as f32;
+    let nats_per_point = |scoring: &Scoring| with_gaps(lambda(read, reference, scoring), scoring);
+    let mut nats = nats_per_point(scoring) * hit.score as f32;
+    // Where nearly all bases share a ring, scores that forgive transitions cannot beat chance. Strict ones can.
+    if nats < 0.1 * hit.score as f32 {
+        let strict = &Scoring::SHORT;
+        nats = nats.max(nats_per_point(strict) * measure(hit, query.strand(hit.reverse), &site, strict).1 as f32);
+    }
     nats - (K * 2.0 * query.len() as f32 * space as f32 / scoring.chance).ln()
 }
 
