@@ -82,6 +82,7 @@ def main() -> None:
                 precision, recall, _ = metrics.precision_recall_curve(is_human, scores)
                 top.plot(recall, precision, **style)
                 bottom.plot(*metrics.roc_curve(is_human, scores)[:2], **style)
+                bottom.locator_params(axis="x", nbins=4)
                 top.set(title=f"{rate:.0%} read error", xlabel="recall", ylabel="precision", ylim=(0.4, 1.01))
                 bottom.set(xlabel="false positive rate", ylabel="true positive rate", xlim=(0, 0.2), ylim=(0, 1.01))
     table = Table(
