@@ -238,3 +238,9 @@ def test_a_real_marker_by_the_benchmarks_own_scorer(shared, cli):
     scorer = [sys.executable, "-B", pruning.parent.parent / "score.py", pruning / "truth.tsv", "/dev/stdin"]
     score = json.loads(subprocess.check_output(scorer, input=jplace, text=True))
     assert (score["share_placed"], score["mean_nd_all"] < 0.6) == (1, True)
+
+
+def test_the_jplace_never_replaces_the_queries(tmp_path, backbone):
+    queries = write_fasta(tmp_path / "queries.fa", QUERIES)
+    with pytest.raises(InputError, match="also an input"):
+        place(backbone, queries=queries).write(queries)

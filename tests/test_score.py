@@ -155,3 +155,9 @@ def test_real_reads_find_their_relatives_and_are_no_mixture(shared, reads, genom
     (source,) = score_genomes(records, *sorted((shared / "data/reads" / reads).glob("reads*"))).mixture
     with (folder / "taxonomy.tsv").open() as file:
         assert {row["id"]: row[rank] for row in csv.DictReader(file, delimiter="\t")}[source] in taxa
+
+
+def test_the_table_never_replaces_the_reads(tmp_path, family):
+    reads = write_fastq(tmp_path / "reads.fq", [family["a"][:100]])
+    with pytest.raises(InputError, match="also an input"):
+        score_genomes(family, reads).write(reads)

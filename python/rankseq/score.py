@@ -13,7 +13,7 @@ from rankseq.errors import warn_of
 from rankseq.io.genomes import Genomes
 from rankseq.io.output import Destination
 from rankseq.io.reads import open_reads
-from rankseq.io.sequences import Path, Sequences
+from rankseq.io.sequences import Path, Sequences, is_path
 from rankseq.io.tables import open_streamed_table, write_table
 from rankseq.io.taxonomy import Taxonomy, least_identity, read_taxonomy
 from rankseq.settings import check_seed, thread_count
@@ -64,6 +64,7 @@ class GenomeScores:
     #: The mode that was used.
     mode: str
     index: Index
+    _inputs: list[object] = dataclasses.field(repr=False)
 
     @property
     def winner(self) -> str | None:
@@ -87,7 +88,7 @@ class GenomeScores:
             destination,
             columns,
             ([getattr(row, name) for name in columns] for row in self.rows),
-            self.index.files,
+            self._inputs,
         )
 
     def describe(self) -> str:
@@ -155,7 +156,7 @@ def score_genomes(
         if found["support"] is None and not rows:
             row["call"] = "no match"
         rows.append(GenomeScore(**row, support=found["support"] if is_winner else None))
-    return GenomeScores(rows, found["reads"], found["reads_found"], found["mode"], index)
+    return GenomeScores(rows, found["reads"], found["reads_found"], found["mode"], index, list(filter(is_path, inputs)))
 
 
 def _deepest_taxon(

@@ -41,6 +41,7 @@ class Placements:
     #: The tree with each query at its best place, if that was asked for.
     grafted: Tree | None = field(repr=False)
     _held: dict[str, bytes] = field(repr=False)
+    _inputs: list[object] = field(repr=False)
 
     @property
     def jplace(self) -> dict[str, Any]:
@@ -60,7 +61,7 @@ class Placements:
 
     def write(self, destination: Destination) -> None:
         """As jplace."""
-        with open_output(destination, self.backbone.files) as file:
+        with open_output(destination, self._inputs) as file:
             file.write(self._take("jplace"))
 
     def draw(self, path: Path) -> None:
@@ -70,7 +71,7 @@ class Placements:
         draw_tree(
             self.backbone.tree._core,
             path,
-            self.backbone.files,
+            self._inputs,
             mass={e: m for e, m in enumerate(self.mass) if m},
         )
 
@@ -147,6 +148,7 @@ def place(
         found["mass"],
         grafted,
         {name: file.getvalue() for name, file in held.items()},
+        list(filter(is_path, inputs)),
     )
 
 
