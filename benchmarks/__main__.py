@@ -20,6 +20,8 @@ NAMES = [
     "trees",
     "joining",
     "placement",
+    "embedding",
+    "strings",
 ]
 
 chosen = sys.argv[1:] or NAMES

@@ -6,12 +6,16 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from rankseq import _core
+
+Returned = TypeVar("Returned")
 
 ROOT = Path(__file__).parent.parent
 #: Simulated inputs, indexes and outputs. Inputs and peers' indexes are kept for the next run.
@@ -77,6 +81,28 @@ def measure(command: str, output: str | None = None, cores: int = 1, runs: int =
             raise RuntimeError(f"{command}\n{done.stderr[-2000:].decode()}")
         costs.append(Cost(seconds, int((WORK / "peak.txt").read_text()) / 1024))
     return min(costs, key=lambda cost: cost.seconds)
+
+
+def timed(call: Callable[[], Returned], runs: int = 5) -> tuple[float, Returned]:
+    """The seconds that a call takes in this process, pinned to one core, and its result. Runs as in `measure`."""
+    from threadpoolctl import threadpool_limits
+
+    allowed, times = os.sched_getaffinity(0), list[float]()
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        with threadpool_limits(1):
+            while len(times) < runs and sum(times) < 10:
+                started = time.perf_counter()
+                result = call()
+                times.append(time.perf_counter() - started)
+    finally:
+        os.sched_setaffinity(0, allowed)
+    return min(times), result
+
+
+def python(script: str, *arguments: str) -> str:
+    """A command that runs Python source."""
+    return shlex.join([sys.executable, "-c", textwrap.dedent(script), *arguments])
 
 
 def made(name: str, make: Callable[[Path], object] | str) -> str:

@@ -1,3 +1,4 @@
+import gzip
 import os
 import random
 import subprocess
@@ -44,3 +45,8 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def lexicon(shared):
+    return gzip.decompress((shared / "data/strings/english.txt.gz").read_bytes()).decode().split()

@@ -45,3 +45,7 @@ def write_fastq(path, reads, suffix=""):
 def read_sam(path):
     with pysam.AlignmentFile(str(path)) as file:
         return list(file)
+
+
+def random_words(rng, count, letters="abcdeé字😀", longest=12):
+    return ["".join(rng.choices(letters, k=rng.randint(1, longest))) for _ in range(count)]

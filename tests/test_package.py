@@ -10,8 +10,11 @@ from synthetic import read_sam
 
 from rankseq.cli import COMMANDS
 
-RUST_LAYERS = "error < seq simd parallel < io store pmer tree < lrd index < align < score < phylo"
-PYTHON_LAYERS = "errors _core settings < io store draw < distance align < score < phylo < cli"
+RUST_LAYERS = "error < seq simd parallel < io store pmer tree < lrd index < metrics segment < align < score < phylo"
+PYTHON_LAYERS = (
+    "errors _core lazy settings < io store draw query < distance align < score embed cluster"
+    " < phylo segment retrieve < breeding < report < cli"
+)
 
 
 def test_the_demo_aligns_its_reads_where_they_came_from(cli, tmp_path):

@@ -1,12 +1,17 @@
-"""Align, identify and relate DNA sequences by Local Rank Distance."""
+"""Align, identify, relate and embed sequences by Local Rank Distance."""
 
-from rankseq import io, phylo
+from typing import TYPE_CHECKING
+
 from rankseq._core import VERSION as __version__
-from rankseq.align import Aligner, Alignment, AlignSummary
-from rankseq.distance import lrd, lrd_halves
 from rankseq.errors import InputError, InputWarning
-from rankseq.score import GenomeScores, score_genomes
-from rankseq.store import Index
+from rankseq.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from rankseq import embed, io, phylo, retrieve
+    from rankseq.align import Aligner, Alignment, AlignSummary
+    from rankseq.distance import Metric, cdist, lrd, lrd_halves
+    from rankseq.score import GenomeScores, score_genomes
+    from rankseq.store import Index
 
 __all__ = [
     "AlignSummary",
@@ -16,10 +21,27 @@ __all__ = [
     "Index",
     "InputError",
     "InputWarning",
+    "Metric",
     "__version__",
+    "cdist",
+    "embed",
     "io",
     "lrd",
     "lrd_halves",
     "phylo",
+    "retrieve",
     "score_genomes",
 ]
+__getattr__, __dir__ = on_first_use(
+    __name__,
+    {
+        "align": "Aligner Alignment AlignSummary",
+        "distance": "Metric cdist lrd lrd_halves",
+        "embed": "",
+        "io": "",
+        "phylo": "",
+        "retrieve": "",
+        "score": "GenomeScores score_genomes",
+        "store": "Index",
+    },
+)

@@ -1,7 +1,7 @@
 """What rankseq raises and warns about."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
@@ -25,3 +25,8 @@ class InputWarning(UserWarning):
 def warn_of(notes: Iterable[str]) -> None:
     for note in notes:
         warnings.warn(note, InputWarning, stacklevel=3)
+
+
+def few(names: Sequence[object], most: int = 5) -> str:
+    """The first of many names, for a message."""
+    return ", ".join(map(str, names[:most])) + ", ..." * (len(names) > most)

@@ -74,7 +74,7 @@ def command(
     standard input. Long reads need no option.
     """
     started = time.perf_counter()
-    options.check_distinct(inputs=[reference, reads, mates], outputs=[output, stats])
+    options.check_paths(inputs=[reference, reads, mates], outputs=[output, stats])
     aligner = Aligner(
         reference,
         mode,

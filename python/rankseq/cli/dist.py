@@ -4,7 +4,6 @@ import click
 
 from rankseq.cli import options
 from rankseq.cli.console import progress, tell
-from rankseq.io.output import check_writable
 from rankseq.phylo import distance_matrix
 
 
@@ -34,8 +33,7 @@ def command(
     GENOMES is a FASTA file with a genome in each record, a folder or several files with one in each, or a saved
     index. Distances are in substitutions per site, whatever a genome's strand, start, contigs or missing parts.
     """
-    options.check_distinct(inputs=[*genomes, queries], outputs=[output])
-    check_writable(output, [*genomes, queries])
+    options.check_paths(inputs=[*genomes, queries], outputs=[output])
     with progress("pairs") as update:
         matrix = distance_matrix(
             options.one_or_many(genomes), queries, p=p, m=m, raw=raw, threads=threads, progress=update

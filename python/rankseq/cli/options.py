@@ -1,11 +1,16 @@
 """Options that mean the same in every command."""
 
+import functools
 import os
 from collections.abc import Callable
 
 import click
 
+from rankseq.io.output import check_writable
 from rankseq.settings import MOST_THREADS
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 threads = click.option(
     "-t",
@@ -24,10 +29,14 @@ seed = click.option("--seed", default=0, show_default=True, help="For whatever i
 taxonomy = click.option("--taxonomy", metavar="FILE", help="A table of id, family, genus and so on, to name taxa by.")
 
 
-def p_and_m(command: Callable[..., None]) -> Callable[..., None]:
-    p = click.option("-p", type=int, help="The p-mer length.  [default: chosen from GENOMES, and reported]")
-    m = click.option("-m", type=int, help="How far a twin may lie.  [default: likewise]")
-    return p(m(command))
+def together(*decorators: Decorator) -> Decorator:
+    return lambda command: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
+
+
+p_and_m = together(
+    click.option("-p", type=int, help="The p-mer length.  [default: chosen from GENOMES, and reported]"),
+    click.option("-m", type=int, help="How far a twin may lie.  [default: likewise]"),
+)
 
 
 def one_or_many(paths: tuple[str, ...]) -> str | list[str]:
@@ -35,13 +44,15 @@ def one_or_many(paths: tuple[str, ...]) -> str | list[str]:
     return paths[0] if len(paths) == 1 else list(paths)
 
 
-def check_distinct(inputs: list[str | None], outputs: list[str | None]) -> None:
-    """Two inputs cannot share standard input, and two outputs cannot share anything."""
+def check_paths(inputs: list[str | None], outputs: list[str | None]) -> None:
+    """Fails before the work if two inputs share standard input, or an output cannot go where it is meant to."""
     if inputs.count("-") > 1:
         raise click.UsageError("only one input can be standard input")
     written = [os.path.realpath(path) for path in outputs if path and path != os.devnull]
     if len(set(written)) < len(written):
         raise click.UsageError("two outputs would go to the same place")
+    for output in filter(None, outputs):
+        check_writable(output, inputs)
 
 
 def example(*commands: str) -> str:

@@ -5,7 +5,7 @@ import click
 from rankseq import _core
 from rankseq.cli import options
 from rankseq.cli.console import command_line, progress, tell
-from rankseq.io.output import check_drawing, check_writable, suffix_of
+from rankseq.io.output import check_drawing, suffix_of
 from rankseq.phylo import Backbone, place
 
 
@@ -50,9 +50,7 @@ def command(
     table is written in place of jplace.
     """
     destinations = [output, table, unplaced, graft, draw, save]
-    options.check_distinct(inputs=[*files, taxonomy], outputs=destinations)
-    for destination in filter(None, destinations):
-        check_writable(destination, [*files, taxonomy])
+    options.check_paths(inputs=[*files, taxonomy], outputs=destinations)
     if draw:
         check_drawing(draw)
     is_saved = os.path.isfile(files[0]) and _core.Source(files[0]).format == "stored"

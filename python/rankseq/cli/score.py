@@ -2,7 +2,6 @@ import click
 
 from rankseq.cli import options
 from rankseq.cli.console import progress, tell
-from rankseq.io.output import check_writable
 from rankseq.score import Mode, score_genomes
 
 
@@ -43,8 +42,7 @@ def command(
     GENOMES is a FASTA file with a genome in each record, a folder with one in each file, or a saved index. The
     table lists them best first, as TSV, or as a workbook for -o FILE.xlsx.
     """
-    options.check_distinct(inputs=[genomes, reads, mates, taxonomy], outputs=[output, assignments])
-    check_writable(output, [genomes, reads, mates, taxonomy])
+    options.check_paths(inputs=[genomes, reads, mates, taxonomy], outputs=[output, assignments])
     with progress("reads") as update:
         scores = score_genomes(
             genomes,

@@ -2,7 +2,7 @@ import click
 
 from rankseq.cli import options
 from rankseq.cli.console import progress, tell
-from rankseq.io.output import check_drawing, check_writable
+from rankseq.io.output import check_drawing
 from rankseq.phylo.trees import Method, build_tree
 
 
@@ -50,11 +50,9 @@ def command(
     GENOMES is a FASTA file with a genome in each record, a folder or several files with one in each, a saved
     index, or a distance matrix as TSV or PHYLIP.
     """
-    options.check_distinct(inputs=list(genomes), outputs=[output, draw])
-    check_writable(output, genomes)
+    options.check_paths(inputs=list(genomes), outputs=[output, draw])
     if draw:
         check_drawing(draw)
-        check_writable(draw, genomes)
     with progress("pairs") as update:
         tree = build_tree(
             options.one_or_many(genomes),

@@ -81,6 +81,18 @@ def open_output(destination: Destination, inputs: Iterable[object] = ()) -> Iter
             os.unlink(temporary)
 
 
+@contextlib.contextmanager
+def compressing(file: BinaryIO, destination: Destination) -> Iterator[BinaryIO]:
+    """The same file, through gzip if the name of `destination` ends in .gz."""
+    if not (is_path(destination) and os.fspath(destination).lower().endswith(".gz")):
+        yield file
+        return
+    import gzip
+
+    with gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
+        yield packed  # type: ignore[misc]
+
+
 def _is_descriptor(path: Path) -> bool:
     # The shell may have pointed /dev/stdout at a file, which a rename would take from under it.
     return os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from Bio.SeqRecord import SeqRecord
 
 Path: TypeAlias = "str | os.PathLike[str]"
-Alphabet: TypeAlias = Literal["dna", "aligned", "protein"]
+Alphabet: TypeAlias = Literal["dna", "aligned", "protein", "text"]
 #: One sequence. Here a `str` is the letters themselves.
 Letters: TypeAlias = "str | bytes | Seq | MutableSeq | SeqRecord"
 #: Any number of them. Here a `str` on its own is a path.

@@ -1,56 +1,24 @@
-"""Small tables of text: read from TSV, CSV or a workbook, and written as those."""
+"""Writing tables, as TSV, CSV or a workbook."""
 
 from __future__ import annotations
 
 import contextlib
 import csv
 import io
+import itertools
 import json
-import os
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
-from typing import BinaryIO
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from rankseq import _core
 from rankseq.errors import InputError
-from rankseq.io.output import Destination, open_output, suffix_of
-from rankseq.io.sequences import Path
+from rankseq.io.output import Destination, compressing, open_output, suffix_of
+
+if TYPE_CHECKING:
+    import pandas
+    from numpy.typing import NDArray
 
 _WORKBOOK_ROWS, _WORKBOOK_COLUMNS = 1_048_576, 16_384
-
-
-def read_rows(path: Path) -> list[tuple[int, list[str]]]:
-    """The rows that are not empty, each with its line number. Cells are text without surrounding blanks."""
-    rows = _workbook_rows(path) if suffix_of(path) == "xlsx" else _text_rows(path)
-    stripped = ((number, [cell.strip() for cell in row]) for number, row in enumerate(rows, 1))
-    return [(number, row) for number, row in stripped if any(row)]
-
-
-def _text_rows(path: Path) -> list[list[str]]:
-    source = _core.Source(path)
-    try:
-        text = source.read().decode()
-        lines = text.splitlines()[:20]
-        separator = max("\t;,", key=lambda separator: sum(separator in line for line in lines))
-        return list(
-            csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True)
-        )
-    except UnicodeDecodeError as error:
-        raise InputError("the text is not UTF-8. Save it as that", source.name) from error
-    except csv.Error as error:
-        raise InputError(f"the quotes are unbalanced ({error})", source.name) from error
-
-
-def _workbook_rows(path: Path) -> list[list[str]]:
-    import zipfile
-
-    import openpyxl
-
-    try:
-        sheet = openpyxl.load_workbook(path, data_only=True).worksheets[0]
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise InputError("this is not a whole xlsx workbook", os.fspath(path)) from error
-    return [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
 
 
 def write_table(
@@ -58,10 +26,29 @@ def write_table(
     columns: Sequence[str],
     rows: Iterable[Sequence[object]],
     inputs: Iterable[object] = (),
+    digits: int = 6,
 ) -> None:
-    """TSV, or CSV or a workbook by the suffix. None is an empty cell."""
-    with open_output(destination, inputs) as file:
-        _write_rows(file, suffix_of(destination), [columns, *rows])
+    """TSV, or CSV or a workbook by the suffix, and compressed if that ends in .gz. None and NaN are empty cells."""
+    with open_output(destination, inputs) as file, compressing(file, destination) as stream:
+        _write_rows(stream, suffix_of(destination), itertools.chain([columns], rows), digits)
+
+
+def write_frame(destination: Destination, frame: pandas.DataFrame, inputs: Iterable[object] = ()) -> None:
+    """The columns, without the index."""
+    write_table(destination, list(frame.columns), frame.itertuples(index=False, name=None), inputs)
+
+
+def write_vectors(destination: Destination, names: Callable[[], Sequence[str]], vectors: NDArray[Any]) -> None:
+    """A table with a named row for each or, for .npy, the array alone."""
+    if suffix_of(destination) == "npy":
+        import numpy.lib.format
+
+        with open_output(destination) as file, compressing(file, destination) as stream:
+            numpy.lib.format.write_array(stream, vectors, allow_pickle=False)
+        return
+    columns = ["name", *(f"x{axis + 1}" for axis in range(vectors.shape[1]))]
+    rows = ([name, *vector.tolist()] for name, vector in zip(names(), vectors, strict=True))
+    write_table(destination, columns, rows, digits=8)
 
 
 @contextlib.contextmanager
@@ -69,7 +56,7 @@ def open_streamed_table(
     destination: Destination, inputs: Iterable[object], numbers: Container[int]
 ) -> Iterator[BinaryIO]:
     """A file to write TSV to. For CSV or a workbook it is converted at the end, with these columns as numbers."""
-    with open_output(destination, inputs) as file:
+    with open_output(destination, inputs) as output, compressing(output, destination) as file:
         if suffix_of(destination) not in ("csv", "xlsx"):
             yield file
             return
@@ -79,23 +66,29 @@ def open_streamed_table(
         _write_rows(file, suffix_of(destination), [header, *typed])
 
 
-def _write_rows(file: BinaryIO, suffix: str, rows: Sequence[Sequence[object]]) -> None:
+def _write_rows(file: BinaryIO, suffix: str, rows: Iterable[Sequence[object]], digits: int = 6) -> None:
     if suffix == "xlsx":
-        _write_workbook(file, rows)
+        _write_workbook(file, list(itertools.islice(rows, _WORKBOOK_ROWS + 1)))
     elif suffix == "csv":
         text = io.StringIO()
-        csv.writer(text).writerows([_as_text(cell, for_spreadsheet=True) for cell in row] for row in rows)
+        csv.writer(text).writerows([_as_inert_text(cell, digits) for cell in row] for row in rows)
         file.write(text.getvalue().encode())
     else:
-        file.writelines(("\t".join(_as_text(cell) for cell in row) + "\n").encode() for row in rows)
+        file.writelines(("\t".join([_as_text(cell, digits) for cell in row]) + "\n").encode() for row in rows)
 
 
-def _as_text(cell: object, for_spreadsheet: bool = False) -> str:
-    if not isinstance(cell, str):
-        return "" if cell is None else f"{cell:.6g}" if isinstance(cell, float) and cell % 1 else str(cell)
-    text = re.sub(r"[\x00-\x1f]", " ", cell)
+def _as_text(cell: object, digits: int = 6) -> str:
+    if isinstance(cell, str):
+        return cell if cell.isprintable() else re.sub(r"[\x00-\x1f]", " ", cell)
+    if isinstance(cell, float):
+        return "" if cell != cell else f"{cell:.{digits if cell % 1 else 15}g}"
+    return "" if cell is None else str(cell)
+
+
+def _as_inert_text(cell: object, digits: int) -> str:
+    text = _as_text(cell, digits)
     # A spreadsheet would run these as formulas.
-    return f"'{text}" if for_spreadsheet and text.startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if isinstance(cell, str) and text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _write_workbook(file: BinaryIO, rows: Sequence[Sequence[object]]) -> None:
@@ -113,5 +106,5 @@ def _write_workbook(file: BinaryIO, rows: Sequence[Sequence[object]]) -> None:
         return cell
 
     for row in rows:
-        sheet.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
+        sheet.append([text_cell(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row])
     workbook.save(file)

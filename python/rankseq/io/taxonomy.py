@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rankseq.errors import InputError, warn_of
+from rankseq.errors import InputError, few, warn_of
+from rankseq.io.rows import read_rows
 from rankseq.io.sequences import Path
-from rankseq.io.tables import read_rows
 
 #: From the top down. Other columns are ignored.
 RANKS = (
@@ -45,7 +45,7 @@ def least_identity(rank: str) -> float:
 
 def read_taxonomy(path: Path, genomes: Sequence[str]) -> Taxonomy:
     """The header names ranks. Genomes are in the column `id`, or else in the first."""
-    file, rows = os.fspath(path), read_rows(path)
+    file, (rows, _) = os.fspath(path), read_rows(path)
     headers = (at for at, (_, row) in enumerate(rows) if any(cell.lower() in RANKS for cell in row))
     if (start := next(headers, None)) is None:
         raise InputError("no column is named for a rank, such as family, genus or species", file)
@@ -68,9 +68,7 @@ def read_taxonomy(path: Path, genomes: Sequence[str]) -> Taxonomy:
     if len(missing) == len(genomes):
         raise InputError(f"it lists none of the genomes, such as {missing[0]}", file)
     if missing:
-        warn_of(
-            [f"{file}: no row for {len(missing):,} genome(s): {', '.join(missing[:5])}{', ...' * (len(missing) > 5)}"]
-        )
+        warn_of([f"{file}: no row for {len(missing):,} genome(s): {few(missing)}"])
     # A clade may lie at any level, so it goes where its number of taxa puts it.
     order = list(range(len(ranks)))
     if "clade" in ranks:

@@ -39,6 +39,21 @@ impl Source {
         Ok(Self { name: source.name().into(), format, compressed: source.is_compressed(), source: Some(source) })
     }
 
+    /// Up to `size` bytes; none only at the end.
+    fn read_some(&mut self, py: Python, size: usize) -> PyResult<Vec<u8>> {
+        let (mut source, mut bytes) = (self.take()?, vec![0; size]);
+        let (source, bytes) = run(py, 1, move || {
+            let mut filled = 0;
+            while let count @ 1.. = source.read(&mut bytes[filled..])? {
+                filled += count;
+            }
+            bytes.truncate(filled);
+            Ok((source, bytes))
+        })?;
+        self.source = Some(source);
+        Ok(bytes)
+    }
+
     fn read(&mut self, py: Python) -> PyResult<Vec<u8>> {
         let source = self.take()?;
         run(py, 1, move || source.read_to_end())
@@ -56,7 +71,10 @@ pub fn alphabet(name: &str) -> PyResult<Alphabet> {
         "dna" => Ok(Alphabet::Dna),
         "aligned" => Ok(Alphabet::AlignedDna),
         "protein" => Ok(Alphabet::Protein),
-        _ => Err(PyValueError::new_err(format!("the alphabet must be 'dna', 'aligned' or 'protein', not {name:?}"))),
+        "text" => Ok(Alphabet::Text),
+        _ => Err(PyValueError::new_err(format!(
+            "the alphabet must be 'dna', 'aligned', 'protein' or 'text', not {name:?}"
+        ))),
     }
 }
 

@@ -5,9 +5,11 @@ mod call;
 mod index;
 mod io;
 mod lrd;
+mod metrics;
 mod phylo;
 mod place;
 mod score;
+mod store;
 mod tree;
 
 use pyo3::prelude::*;
@@ -25,10 +27,12 @@ mod _core {
         index::{Index, Reference},
         io::{Reader, Source},
         lrd::lrd_halves,
+        metrics::{Comparison, Texts},
         phylo::{Matrix, choose_parameters, distances, tree_from_distances, tree_from_genomes},
         place::Backbone,
         score::score_genomes,
         simd_level,
+        store::{read_sections, write_sections},
         tree::Tree,
     };
 

@@ -8,6 +8,7 @@ pub mod error;
 pub mod index;
 pub mod io;
 pub mod lrd;
+pub mod metrics;
 pub mod parallel;
 pub mod phylo;
 pub mod pmer;

@@ -29,10 +29,10 @@ const CHECKED_BLOCK: usize = 4 << 20;
 const _: () = assert!(cfg!(target_endian = "little"), "stored arrays are mapped as they are");
 
 /// What a file holds, and the newest version of that format.
-pub struct Kind {
-    pub tag: &'static [u8; 8],
+pub struct Kind<'a> {
+    pub tag: &'a [u8; 8],
     pub version: u64,
-    pub description: &'static str,
+    pub description: &'a str,
 }
 
 /// A read-only array, in memory of its own or in a mapped file.

@@ -5,11 +5,13 @@ mod fastx;
 mod lines;
 mod reader;
 mod source;
+mod texts;
 
 pub use batch::{Batch, Record};
 pub use lines::Lines;
 pub use reader::{Given, Reader};
 pub use source::{Format, Source};
+pub use texts::Texts;
 
 /// The longest record, which is also the longest contig that SAM and BAM can describe.
 pub const MAX_RECORD_LEN: usize = i32::MAX as usize;

@@ -37,35 +37,55 @@ pub fn lrd<S: Symbol>(x: &[S], y: &[S], p: usize, m: u64) -> Result<Halves> {
     }
     // Beyond both lengths there is no p-mer, whatever p is.
     let Identities { numbers: [x, y], count } = identify([x, y], p.min(x.len().max(y.len()) + 1))?;
-    Ok(Halves { left: half(&x, &y, count, m), right: half(&y, &x, count, m) })
+    Ok(Sweeper::new(count).halves(&x, &y, m))
 }
 
-/// One sweep finds each p-mer's nearest twin at or before it, and one from the far end the nearest after.
-fn half(x: &[u32], y: &[u32], count: usize, m: u64) -> Half {
-    const NONE: u32 = u32::MAX;
-    let mut latest = vec![NONE; count];
-    let offset = |i: usize, j: u32| if j == NONE { NONE } else { j.abs_diff(i as u32) };
-    let mut behind = Vec::with_capacity(x.len());
-    for (i, &pmer) in x.iter().enumerate() {
-        if let Some(&twin) = y.get(i) {
-            latest[twin as usize] = i as u32;
-        }
-        behind.push(offset(i, latest[pmer as usize]));
+const NONE: u32 = u32::MAX;
+
+/// LRD between strings of numbered p-mers, with memory that serves any number of pairs.
+pub struct Sweeper {
+    latest: Vec<u32>,
+    behind: Vec<u32>,
+}
+
+impl Sweeper {
+    /// For p-mers numbered below `count`.
+    pub fn new(count: usize) -> Self {
+        Self { latest: vec![NONE; count], behind: Vec::new() }
     }
-    latest.fill(NONE);
-    let mut half = Half::default();
-    for i in (0..x.len().max(y.len())).rev() {
-        if let Some(&twin) = y.get(i) {
-            latest[twin as usize] = i as u32;
-        }
-        if let Some(&pmer) = x.get(i) {
-            let nearest = behind[i].min(offset(i, latest[pmer as usize])) as u64;
-            let capped = nearest >= m.min(NONE as u64);
-            half.capped += capped as u64;
-            half.offsets += if capped { 0 } else { nearest };
-        }
+
+    pub fn halves(&mut self, x: &[u32], y: &[u32], m: u64) -> Halves {
+        Halves { left: self.half(x, y, m), right: self.half(y, x, m) }
     }
-    half
+
+    /// One sweep finds each p-mer's nearest twin at or before it, and one from the far end the nearest after.
+    fn half(&mut self, x: &[u32], y: &[u32], m: u64) -> Half {
+        let Self { latest, behind } = self;
+        let forget = |latest: &mut [u32]| y.iter().for_each(|&twin| latest[twin as usize] = NONE);
+        let offset = |i: usize, j: u32| if j == NONE { NONE } else { j.abs_diff(i as u32) };
+        behind.clear();
+        for (i, &pmer) in x.iter().enumerate() {
+            if let Some(&twin) = y.get(i) {
+                latest[twin as usize] = i as u32;
+            }
+            behind.push(offset(i, latest[pmer as usize]));
+        }
+        forget(latest);
+        let mut half = Half::default();
+        for i in (0..x.len().max(y.len())).rev() {
+            if let Some(&twin) = y.get(i) {
+                latest[twin as usize] = i as u32;
+            }
+            if let Some(&pmer) = x.get(i) {
+                let nearest = behind[i].min(offset(i, latest[pmer as usize])) as u64;
+                let capped = nearest >= m.min(NONE as u64);
+                half.capped += capped as u64;
+                half.offsets += if capped { 0 } else { nearest };
+            }
+        }
+        forget(latest);
+        half
+    }
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ mod dna;
 mod general;
 
 pub use dna::DnaLrd;
-pub use general::{Halves, lrd};
+pub use general::{Halves, Sweeper, lrd};
 
 #[cfg(test)]
 pub(crate) fn naive_left(x: &[u8], y: &[u8], p: usize, m: usize, matches_nothing: Option<u8>) -> usize {

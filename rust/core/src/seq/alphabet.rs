@@ -12,6 +12,8 @@ pub enum Alphabet {
     AlignedDna,
     /// Letters in upper case and `*`. Gaps are dropped.
     Protein,
+    /// Anything printable, with ASCII letters in upper case. Gaps are dropped.
+    Text,
 }
 
 const REFUSED: u8 = 0;
@@ -42,7 +44,23 @@ static DNA: [u8; 256] = dna_table(DROPPED_GAP);
 static ALIGNED_DNA: [u8; 256] = dna_table(b'-');
 static PROTEIN: [u8; 256] = letter_table(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ*", &[(b'-', DROPPED_GAP), (b'.', DROPPED_GAP)]);
 
+static TEXT: [u8; 256] = {
+    let (mut table, mut byte) = (PROTEIN, b'!' as usize);
+    while byte < 256 {
+        if table[byte] == REFUSED {
+            table[byte] = byte as u8;
+        }
+        byte += 1;
+    }
+    table
+};
+
 impl Alphabet {
+    /// Whether letters in upper case are plain bases, nine times in ten or more.
+    pub fn is_mostly_dna(letters: &[u8]) -> bool {
+        10 * letters.iter().filter(|letter| b"ACGTUN".contains(letter)).count() >= 9 * letters.len()
+    }
+
     /// Appends `text`, normalised, and returns how many gaps it dropped, or why it is refused.
     ///
     /// ```
@@ -58,6 +76,7 @@ impl Alphabet {
             Self::Dna => &DNA,
             Self::AlignedDna => &ALIGNED_DNA,
             Self::Protein => &PROTEIN,
+            Self::Text => &TEXT,
         };
         let mut gaps = 0;
         for (column, &byte) in text.iter().enumerate() {
@@ -75,6 +94,7 @@ impl Alphabet {
         let found = String::from_utf8_lossy(&rest[..rest.len().min(4)]).chars().next().unwrap_or_default();
         match self {
             Self::Protein => format!("{found:?} is not an amino acid"),
+            Self::Text => format!("{found:?} is a control character"),
             _ if found.is_ascii_alphabetic() => format!("{found:?} is not a DNA base. Is this protein?"),
             _ => format!("{found:?} is not a DNA base"),
         }

@@ -1,0 +1,67 @@
+import click
+from click.core import ParameterSource
+
+from rankseq.cli import options, string_options
+from rankseq.cli.console import tell
+from rankseq.distance import Metric
+from rankseq.io.strings import read_strings
+from rankseq.io.tables import write_vectors
+
+
+@click.command(
+    "embed",
+    epilog=options.example(
+        "rankseq embed genes.fa -d 50 --save genes.rse -o genes.npy", "rankseq embed new.fa --model genes.rse"
+    ),
+)
+@click.argument("strings")
+@options.output
+@click.option("-d", "--dimensions", default=20, show_default=True, help="Numbers in a vector.")
+@click.option(
+    "--method",
+    default="landmarks",
+    show_default=True,
+    metavar="NAME",
+    help="Or pivot-chebyshev, pivot-euclidean, lmds, lower-bound, upper-bound, mean, zenith.",
+)
+@string_options.metric(default="levenshtein")
+@click.option("--save", metavar="FILE", help="Keep the embedding, to put later strings in the same space.")
+@click.option("--model", metavar="FILE", help="Use a saved embedding.")
+@options.seed
+@options.threads
+def command(
+    strings: str,
+    output: str,
+    dimensions: int,
+    method: str,
+    metric: str | None,
+    n: int | None,
+    m: int | None,
+    save: str | None,
+    model: str | None,
+    seed: int,
+    threads: int | None,
+) -> None:
+    """Turn strings into vectors that keep their distances.
+
+    STRINGS is FASTA, or has one string a line. The output is a table with a row for each, or a NumPy array in the
+    same order for -o FILE.npy.
+    """
+    options.check_paths(inputs=[strings, model], outputs=[output, save])
+    source_of = click.get_current_context().get_parameter_source
+    settings = ("dimensions", "method", "metric", "n", "m")
+    if model and any(source_of(name) != ParameterSource.DEFAULT for name in settings):
+        raise click.UsageError("a saved embedding has its own metric, method and dimensions")
+    chosen, read = Metric(metric or "levenshtein", n, m), read_strings(strings)
+
+    from rankseq.embed import StringEmbedding
+
+    if model:
+        embedding = StringEmbedding.load(model).set_params(threads=threads)
+    else:
+        embedding = StringEmbedding(chosen, dimensions, method, seed, threads=threads).fit(read)
+    if save:
+        embedding.save(save)
+    write_vectors(output, read.names, embedding.transform(read))
+    sizes = f"{len(read):,} strings in {embedding.n_components} dimensions"
+    tell(f"{sizes}, by {embedding.metric_} and {embedding.method} with {len(embedding.pivots_)} pivots")

@@ -1,0 +1,46 @@
+"""Models on disk: settings as JSON and arrays as they lie in memory, in the core's checked container."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from rankseq import _core
+from rankseq.io.output import Destination, open_output
+from rankseq.io.sequences import Path
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class StoredKind:
+    #: Eight bytes.
+    tag: bytes
+    version: int
+    description: str
+
+    def save(
+        self,
+        destination: Destination,
+        settings: Mapping[str, Any],
+        arrays: Mapping[str, NDArray[Any]],
+        inputs: Iterable[object] = (),
+    ) -> None:
+        layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
+        # NumPy's scalars are not JSON's, but have `item`.
+        head = json.dumps({"settings": settings, "arrays": layout}, default=lambda scalar: scalar.item()).encode()
+        sections = [head, *(array.tobytes() for array in arrays.values())]
+        with open_output(destination, inputs) as file:
+            _core.write_sections(file, (self.tag, self.version, self.description), sections)
+
+    def load(self, path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        import numpy
+
+        head, *sections = _core.read_sections(path, (self.tag, self.version, self.description))
+        stored = json.loads(head)
+        layout = zip(stored["arrays"].items(), sections, strict=True)
+        arrays = {name: numpy.frombuffer(data, dtype).reshape(shape) for (name, (dtype, shape)), data in layout}
+        return stored["settings"], arrays
