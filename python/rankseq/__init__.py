@@ -7,7 +7,7 @@ from rankseq.errors import InputError, InputWarning
 from rankseq.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from rankseq import embed, io, phylo, retrieve
+    from rankseq import embed, io, phylo, retrieve, segment
     from rankseq.align import Aligner, Alignment, AlignSummary
     from rankseq.distance import Metric, cdist, lrd, lrd_halves
     from rankseq.score import GenomeScores, score_genomes
@@ -31,6 +31,7 @@ __all__ = [
     "phylo",
     "retrieve",
     "score_genomes",
+    "segment",
 ]
 __getattr__, __dir__ = on_first_use(
     __name__,
@@ -42,6 +43,7 @@ __getattr__, __dir__ = on_first_use(
         "phylo": "",
         "retrieve": "",
         "score": "GenomeScores score_genomes",
+        "segment": "",
         "store": "Index",
     },
 )

@@ -1,8 +1,8 @@
-"""Hierarchical clustering, of whatever a `Comparison` measures."""
+"""Hierarchical clustering: of strings, of objects with features, and of proteins."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, Protocol, get_args
 
 import numpy
 from scipy.cluster import hierarchy
@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from rankseq.errors import InputError
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Comparison, Indices
+    from rankseq.distance.metrics import Floats, Found, Indices
 
 Linkage = Literal["average", "complete", "single", "ward"]
 LINKAGES = get_args(Linkage)
@@ -21,8 +21,15 @@ MOST_LINKED = 30_000
 _MOST_UNSPLIT = 5000
 
 
+class Measured(Protocol):
+    """The part of a `Comparison` of items with themselves that clustering needs."""
+
+    def condensed(self, items: Indices) -> Floats: ...
+    def nearest(self, count: int, within: float) -> Found: ...
+
+
 def cut_hierarchy(
-    comparison: Comparison, size: int, linkage: Linkage, *, within: float | None = None, count: int | None = None
+    comparison: Measured, size: int, linkage: Linkage, *, within: float | None = None, count: int | None = None
 ) -> Indices:
     """The cluster of each of `size` items, numbered from 0 in the order of their first members."""
     if linkage not in LINKAGES:

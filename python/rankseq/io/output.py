@@ -82,15 +82,16 @@ def open_output(destination: Destination, inputs: Iterable[object] = ()) -> Iter
 
 
 @contextlib.contextmanager
-def compressing(file: BinaryIO, destination: Destination) -> Iterator[BinaryIO]:
-    """The same file, through gzip if the name of `destination` ends in .gz."""
-    if not (is_path(destination) and os.fspath(destination).lower().endswith(".gz")):
-        yield file
-        return
-    import gzip
+def open_compressed(destination: Destination, inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
+    """Like `open_output`, but through gzip if the name ends in .gz."""
+    with open_output(destination, inputs) as file:
+        if not (is_path(destination) and os.fspath(destination).lower().endswith(".gz")):
+            yield file
+            return
+        import gzip
 
-    with gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
-        yield packed  # type: ignore[misc]
+        with gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
+            yield packed  # type: ignore[misc]
 
 
 def _is_descriptor(path: Path) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from rankseq.errors import InputError
-from rankseq.io.output import Destination, compressing, open_output, suffix_of
+from rankseq.io.output import Destination, open_compressed, suffix_of
 
 if TYPE_CHECKING:
     import pandas
@@ -29,7 +29,7 @@ def write_table(
     digits: int = 6,
 ) -> None:
     """TSV, or CSV or a workbook by the suffix, and compressed if that ends in .gz. None and NaN are empty cells."""
-    with open_output(destination, inputs) as file, compressing(file, destination) as stream:
+    with open_compressed(destination, inputs) as stream:
         _write_rows(stream, suffix_of(destination), itertools.chain([columns], rows), digits)
 
 
@@ -43,7 +43,7 @@ def write_vectors(destination: Destination, names: Callable[[], Sequence[str]], 
     if suffix_of(destination) == "npy":
         import numpy.lib.format
 
-        with open_output(destination) as file, compressing(file, destination) as stream:
+        with open_compressed(destination) as stream:
             numpy.lib.format.write_array(stream, vectors, allow_pickle=False)
         return
     columns = ["name", *(f"x{axis + 1}" for axis in range(vectors.shape[1]))]
@@ -56,7 +56,7 @@ def open_streamed_table(
     destination: Destination, inputs: Iterable[object], numbers: Container[int]
 ) -> Iterator[BinaryIO]:
     """A file to write TSV to. For CSV or a workbook it is converted at the end, with these columns as numbers."""
-    with open_output(destination, inputs) as output, compressing(output, destination) as file:
+    with open_compressed(destination, inputs) as file:
         if suffix_of(destination) not in ("csv", "xlsx"):
             yield file
             return

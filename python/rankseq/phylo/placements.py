@@ -24,6 +24,7 @@ from rankseq.settings import thread_count
 from rankseq.store import GenomeSet
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     import pandas
 
 _NUMBER_COLUMNS = range(1, 8)
@@ -64,16 +65,16 @@ class Placements:
         with open_output(destination, self._inputs) as file:
             file.write(self._take("jplace"))
 
+    def paint(self, figure: Figure) -> None:
+        from rankseq.draw.trees import paint_tree
+
+        paint_tree(figure, self.backbone.tree._core, mass={edge: mass for edge, mass in enumerate(self.mass) if mass})
+
     def draw(self, path: Path) -> None:
         """The tree with the placed mass on its edges, as SVG, PDF or PNG by the suffix."""
-        from rankseq.draw import draw_tree
+        from rankseq import draw
 
-        draw_tree(
-            self.backbone.tree._core,
-            path,
-            self._inputs,
-            mass={e: m for e, m in enumerate(self.mass) if m},
-        )
+        draw.save(self.paint, path, self._inputs)
 
     def describe(self) -> str:
         counts = f"{self.placed:,} of {self.queries:,} queries placed; {self.queries - self.placed:,} do not belong"

@@ -18,6 +18,7 @@ from rankseq.settings import check_seed, thread_count
 from rankseq.store import GenomeSet, as_genome_set
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     import pandas
     from Bio.Phylo import BaseTree
     from numpy.typing import NDArray
@@ -54,12 +55,16 @@ class Tree:
         with open_output(destination, self.files) as file:
             file.write(self.newick.encode() + b"\n")
 
+    def paint(self, figure: Figure) -> None:
+        from rankseq.draw.trees import paint_tree
+
+        paint_tree(figure, self._core, matrix=(self.distances.rows, self.distances.values) if self.distances else None)
+
     def draw(self, path: Path) -> None:
         """The tree beside a heat map of the distances, as SVG, PDF or PNG by the suffix."""
-        from rankseq.draw import draw_tree
+        from rankseq import draw
 
-        matrix = (self.distances.rows, self.distances.values) if self.distances else None
-        draw_tree(self._core, path, self.files, matrix=matrix)
+        draw.save(self.paint, path, self.files)
 
 
 def build_tree(

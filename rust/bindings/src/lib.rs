@@ -6,10 +6,13 @@ mod index;
 mod io;
 mod lrd;
 mod metrics;
+mod patterns;
 mod phylo;
 mod place;
 mod score;
+mod segment;
 mod store;
+mod training;
 mod tree;
 
 use pyo3::prelude::*;
@@ -27,12 +30,15 @@ mod _core {
         index::{Index, Reference},
         io::{Reader, Source},
         lrd::lrd_halves,
-        metrics::{Comparison, Texts},
+        metrics::{Comparison, Texts, homologues},
+        patterns::Patterns,
         phylo::{Matrix, choose_parameters, distances, tree_from_distances, tree_from_genomes},
         place::Backbone,
         score::score_genomes,
+        segment::{GeneSource, Genes, write_codons},
         simd_level,
         store::{read_sections, write_sections},
+        training::{Trial, save_gene_model},
         tree::Tree,
     };
 

@@ -134,3 +134,17 @@ impl Comparison {
         Ok(found.flat_map(|(query, row)| row.into_iter().map(move |near| (query, near.item, near.distance))).collect())
     }
 }
+
+/// For each related pair of proteins, its query, its item and its bits.
+#[pyfunction]
+pub fn homologues(
+    py: Python,
+    queries: &Texts,
+    collection: &Texts,
+    least_bits: f64,
+    threads: usize,
+) -> PyResult<MatchFields> {
+    let (queries, collection) = (queries.0.clone(), collection.0.clone());
+    let pairs = run(py, threads, move || metrics::homologues(&queries.letters, &collection.letters, least_bits))?;
+    Ok(pairs.iter().map(|pair| (pair.query, pair.item as u32, pair.bits)).collect())
+}

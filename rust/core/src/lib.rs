@@ -13,6 +13,7 @@ pub mod parallel;
 pub mod phylo;
 pub mod pmer;
 pub mod score;
+pub mod segment;
 pub mod seq;
 pub mod simd;
 pub mod store;

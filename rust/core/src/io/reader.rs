@@ -78,9 +78,14 @@ impl Reader {
         let before = batch.qualities.len();
         self.opening()?;
         if let Some((opening, taken)) = self.opening.as_mut().filter(|(opening, taken)| *taken < opening.len()) {
-            batch.push(opening.get(*taken));
+            if opening.len() == 1 && batch.is_empty() {
+                // It may be a whole chromosome.
+                std::mem::swap(batch, opening);
+            } else {
+                batch.push(opening.get(*taken));
+            }
             *taken += 1;
-            if *taken == opening.len() {
+            if *taken >= opening.len() {
                 *opening = Batch::default();
             }
         } else if !self.parse(batch)? {

@@ -11,6 +11,7 @@
 mod comparison;
 mod gram_counts;
 mod grams;
+mod homology;
 mod levenshtein;
 mod myers;
 mod nearest;
@@ -20,6 +21,7 @@ mod words;
 
 pub use comparison::Comparison;
 pub use grams::telling_length;
+pub use homology::{Homologue, homologues};
 pub use nearest::{Neighbour, Wanted};
 pub use profiles::Profile;
 

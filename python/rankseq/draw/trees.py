@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -14,44 +12,33 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from rankseq import _core
-from rankseq.io.output import check_drawing, open_output
-from rankseq.io.sequences import Path
+from rankseq.draw import BLUE, INK, MARK, PALE, label
 
 # Beyond this many tips, names would be too small to read.
 _MOST_NAMED = 600
 _INCHES_PER_TIP = 0.16
-_INK, _MARK = "#222222", "#d1495b"
 
 
-def draw_tree(
+def paint_tree(
+    figure: Figure,
     tree: _core.Tree,
-    path: Path,
-    inputs: Iterable[object] = (),
     *,
     matrix: tuple[Sequence[str], NDArray[Any]] | None = None,
     mass: Mapping[int, float] | None = None,
 ) -> None:
-    """Draws a tree, with a heat map of a named `matrix` beside it, or with circles of `mass` on its edges."""
-    format, nodes = check_drawing(path), tree.nodes()
+    """A tree, with a heat map of a named `matrix` beside it, or with circles of `mass` on its edges."""
+    nodes = tree.nodes()
     inner = {parent for _, _, parent in nodes}
     tips = [name for number, (name, _, _) in enumerate(nodes) if number not in inner]
     named = len(tips) <= _MOST_NAMED
     height = max(_INCHES_PER_TIP * len(tips), 2.5) if named else 12
     widths = [6.0, min(height, 10)] if matrix else [8.0]
-    # A dollar sign in a name is not mathematics, and the glyphs of any script survive as SVG text.
-    with (
-        matplotlib.rc_context({"text.parse_math": False, "svg.fonttype": "none", "font.size": 8}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure((sum(widths) + 2, height + 1), layout="constrained")
-        axes = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
-        _draw_branches(axes[0], nodes, named, mass or {})
-        axes[0].set_ylim(len(tips) - 0.5, -0.5)
-        if matrix:
-            _draw_heat_map(figure, axes[1], tips, *matrix)
-        with open_output(path, inputs) as file:
-            figure.savefig(file, format=format, dpi=110)
+    figure.set_size_inches(sum(widths) + 2, height + 1)
+    axes = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
+    _draw_branches(axes[0], nodes, named, mass or {})
+    axes[0].set_ylim(len(tips) - 0.5, -0.5)
+    if matrix:
+        _draw_heat_map(figure, axes[1], tips, *matrix)
 
 
 def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass: Mapping[int, float]) -> None:
@@ -66,7 +53,7 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
         tips += not below
     edges = [(number, parent) for number, (_, _, parent) in enumerate(nodes) if parent is not None]
     corners = [[(depth[up], height[up]), (depth[up], height[down]), (depth[down], height[down])] for down, up in edges]
-    axes.add_collection(LineCollection(corners, colors=_INK, linewidths=0.9 if named else 0.4))
+    axes.add_collection(LineCollection(corners, colors=INK, linewidths=0.9 if named else 0.4))
     right = max(*depth, 1e-9) * 1.02
     axes.set(xlim=(-0.02 * right, right), yticks=[], xlabel="distance")
     axes.spines[["left", "top", "right"]].set_visible(False)
@@ -76,21 +63,21 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
             range(tips),
             [depth[tip] for tip in leaves],
             right,
-            colors="#cccccc",
+            colors=PALE,
             linewidths=0.4,
             linestyles=":",
         )
-        axes.set_yticks(range(tips), [nodes[tip][0][:60] for tip in leaves])
+        axes.set_yticks(range(tips), [label(nodes[tip][0]) for tip in leaves])
         axes.tick_params(axis="y", left=False, labelleft=False, labelright=True)
         for number in (number for number, below in enumerate(children) if below and nodes[number][0] and not mass):
             axes.annotate(
-                nodes[number][0],
+                label(nodes[number][0]),
                 (depth[number], height[number]),
                 (2, 0),
                 textcoords="offset points",
                 va="center",
                 size=6,
-                color="#2b6f9e",
+                color=BLUE,
             )
     if mass:
         placed, most = [(down, up) for down, up in edges if mass.get(down)], max(mass.values())
@@ -98,7 +85,7 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
         axes.scatter(
             *middles,
             s=[400 * mass[down] / most for down, _ in placed],
-            color=_MARK,
+            color=MARK,
             alpha=0.6,
             linewidths=0,
             clip_on=False,

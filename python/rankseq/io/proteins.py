@@ -1,0 +1,50 @@
+"""Proteins, each with the gene that its header names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from rankseq.errors import InputError, warn_of
+from rankseq.io.sequences import Sequences, is_one_sequence, is_path, open_sequences
+
+# In order of trust: our own and Ensembl's field, NCBI's, the loci of Arabidopsis and rice, and UniProt's.
+_GENE_PATTERNS = [
+    re.compile(pattern)
+    for pattern in (
+        r"\s(?:gene|locus)[=:](\S+)",
+        r"\[locus_tag=([^\]]+)",
+        r"\b(AT[1-5CM]G\d{5}|LOC_Os\d\dg\d{5}|Os\d\dg\d{7})\b",
+        r"(?:\[gene=|\sGN=)([^\]\s]+)",
+    )
+]
+
+
+class Protein(NamedTuple):
+    name: str
+    gene: str
+    #: In upper case, without a closing stop.
+    letters: bytes
+
+
+def iter_proteins(proteins: Sequences, gene_pattern: str | None = None) -> Iterator[Protein]:
+    """The gene is the first group of `gene_pattern` in the header. Where none is named, it is the protein."""
+    try:
+        patterns = [re.compile(gene_pattern)] if gene_pattern else _GENE_PATTERNS
+    except re.error as error:
+        raise ValueError(f"the gene pattern is not a regular expression: {error}") from error
+    label, headers = str(proteins) if is_path(proteins) else "the proteins", dict[str, str]()
+    if not (is_path(proteins) or isinstance(proteins, Mapping)):
+        records: list[Any] = [proteins] if is_one_sequence(proteins) else list(proteins)  # type: ignore[arg-type]
+        proteins, headers = records, {r.id: f"{r.id} {r.description}" for r in records if hasattr(r, "description")}
+    reader = open_sequences(proteins, label, "protein")
+    while batch := reader.next_batch():
+        letters = b"".join(letters[:1000] for _, letters, _ in batch[:100])
+        if len(letters) >= 60 and len(letters.translate(None, b"ACGTUN")) < len(letters) / 20:
+            raise InputError("this is DNA, not protein. `rankseq genes -o FILE.faa` gives its proteins", label)
+        for title, letters, _ in batch:
+            name = title.replace("\t", " ").partition(" ")[0]
+            gene = next(filter(None, (pattern.search(headers.get(name, title)) for pattern in patterns)), None)
+            yield Protein(name, gene[gene.lastindex or 0] if gene else name, letters.removesuffix(b"*"))
+    warn_of(reader.notes())

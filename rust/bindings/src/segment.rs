@@ -1,0 +1,237 @@
+//! Codons, and the three sources of genes: open reading frames, a model and an annotation.
+
+use std::io::{BufWriter, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use rankseq_core::segment::annotation::{Annotation, Entry, read_gff};
+use rankseq_core::segment::finder::{Finder, Model};
+use rankseq_core::segment::{self, CodonView, Contig, Frame, GeneFormat, GeneticCode, Orfs, Strand, Transcript};
+
+use crate::call::{PyWriter, raise, run, run_with_progress};
+use crate::io::{Reader, Source};
+
+fn genetic_code(number: u32) -> PyResult<&'static GeneticCode> {
+    GeneticCode::numbered(number).map_err(raise)
+}
+
+/// The number of codons; each codon, its letter and its count; and notes.
+type UsageFields = (usize, Vec<([u8; 3], u8, u64)>, Vec<String>);
+
+#[pyfunction]
+pub fn write_codons(
+    py: Python,
+    reader: &mut Reader,
+    frames: Vec<i32>,
+    code: u32,
+    view: &str,
+    file: Py<PyAny>,
+    progress: Option<Bound<PyAny>>,
+) -> PyResult<UsageFields> {
+    let frame = |frame: &i32| Frame {
+        strand: if *frame > 0 { Strand::Forward } else { Strand::Reverse },
+        skipped: frame.unsigned_abs() as usize - 1,
+    };
+    let (frames, code, mut reader): (Vec<_>, _, _) =
+        (frames.iter().map(frame).collect(), genetic_code(code)?, reader.take()?);
+    let view = match view {
+        "rows" => CodonView::Rows,
+        "proteins" => CodonView::Proteins,
+        _ => CodonView::Usage,
+    };
+    run_with_progress(py, 1, progress, move || {
+        let (total, usage) = segment::write_codons(&mut reader, &frames, code, view, PyWriter(file))?;
+        Ok((total, usage, reader.notes()))
+    })
+}
+
+enum Origin {
+    Orfs(Orfs),
+    Finder(Finder),
+    Annotation(Annotation),
+}
+
+/// Scanning uses it up.
+#[pyclass(module = "rankseq._core")]
+pub struct GeneSource(Option<Origin>);
+
+type Spans = Vec<(usize, usize)>;
+
+/// A GenBank feature, as Python has read it.
+#[derive(FromPyObject)]
+struct FeatureFields {
+    id: String,
+    gene: String,
+    contig: String,
+    strands: Vec<i8>,
+    exons: Spans,
+    cds: Spans,
+    phase: usize,
+    code: Option<u32>,
+    scrambled: bool,
+}
+
+#[pymethods]
+impl GeneSource {
+    #[staticmethod]
+    fn orfs(
+        code: u32,
+        starts: Option<Vec<String>>,
+        min_len: usize,
+        nested: bool,
+        partial: bool,
+        circular: bool,
+    ) -> PyResult<Self> {
+        let code = genetic_code(code)?;
+        let starts = starts.map_or(Ok(code.starts), |starts| Orfs::start_set(&starts)).map_err(raise)?;
+        Ok(Self(Some(Origin::Orfs(Orfs { code, starts, min_len, nested, partial, circular }))))
+    }
+
+    #[staticmethod]
+    fn models(py: Python, paths: Vec<PathBuf>) -> PyResult<Self> {
+        let models = run(py, 1, move || paths.iter().map(|path| Model::open(path)).collect())?;
+        Ok(Self(Some(Origin::Finder(Finder::new(models)))))
+    }
+
+    #[staticmethod]
+    fn gff(py: Python, source: &mut Source, code: u32) -> PyResult<Self> {
+        let (source, code) = (source.take()?, genetic_code(code)?);
+        Ok(Self(Some(Origin::Annotation(run(py, 1, move || read_gff(source, code))?))))
+    }
+
+    #[staticmethod]
+    fn features(file: &str, features: Vec<FeatureFields>, circular: Vec<String>, code: u32) -> PyResult<Self> {
+        let entry = |FeatureFields { id, gene, contig, strands, exons, cds, phase, code, scrambled }| {
+            let exons = exons.into_iter().map(|(start, end)| start..end).collect();
+            let cds = cds.into_iter().map(|(start, end)| (start..end, Some(phase))).collect();
+            let (forward, reverse, code) =
+                (strands.contains(&1), strands.contains(&-1), code.map(genetic_code).transpose()?);
+            Ok(Entry { id, gene, contig, forward, reverse, exons, cds, stop_codon: Vec::new(), code, scrambled })
+        };
+        let entries = features.into_iter().map(entry).collect::<PyResult<_>>()?;
+        Ok(Self(Some(Origin::Annotation(
+            Annotation::new(file, entries, circular, genetic_code(code)?).map_err(raise)?,
+        ))))
+    }
+
+    /// With `output`, a file and a format, each record's genes are written and then dropped.
+    #[allow(clippy::too_many_arguments)]
+    fn scan(
+        &mut self,
+        py: Python,
+        reader: &mut Reader,
+        only: Option<Vec<String>>,
+        output: Option<(Py<PyAny>, String)>,
+        keep_dna: bool,
+        threads: usize,
+        progress: Option<Bound<PyAny>>,
+    ) -> PyResult<Genes> {
+        let (reader, mut origin) =
+            (reader.take()?, self.0.take().ok_or_else(|| PyValueError::new_err("it is used up"))?);
+        let mut output =
+            output.map(|(file, format)| (BufWriter::with_capacity(1 << 17, PyWriter(file)), gene_format(&format)));
+        run_with_progress(py, threads, progress, move || {
+            let source: &mut dyn segment::GeneSource = match &mut origin {
+                Origin::Orfs(orfs) => orfs,
+                Origin::Finder(finder) => finder,
+                Origin::Annotation(annotation) => annotation,
+            };
+            let (mut contigs, mut dna, mut counts) = (Vec::new(), Vec::new(), [0; 4]);
+            let notes = segment::scan(reader, source, only.as_deref(), |contig, bases| {
+                let genes = contig.transcripts.chunk_by(|a, b| a.gene == b.gene).count();
+                counts
+                    .iter_mut()
+                    .zip([1, contig.len, genes, contig.transcripts.len()])
+                    .for_each(|(count, more)| *count += more);
+                dna.extend_from_slice(if keep_dna { bases } else { &[] });
+                let Some((out, format)) = &mut output else {
+                    contigs.push(contig);
+                    return Ok(());
+                };
+                out.write_all(if counts[0] == 1 { format.header() } else { b"" })?;
+                format.write(&contig, out)
+            })?;
+            output.map_or(Ok(()), |(mut out, _)| out.flush())?;
+            let fits = if let Origin::Finder(finder) = origin { finder.fits } else { Vec::new() };
+            Ok(Genes { contigs: Arc::new(contigs), dna, counts, notes, fits })
+        })
+    }
+}
+
+fn gene_format(name: &str) -> GeneFormat {
+    match name {
+        "flat" => GeneFormat::FlatGff3,
+        "gtf" => GeneFormat::Gtf,
+        "bed" => GeneFormat::Bed,
+        "fna" => GeneFormat::Cds,
+        "faa" => GeneFormat::Proteins,
+        _ => GeneFormat::Gff3,
+    }
+}
+
+#[pyclass(frozen, module = "rankseq._core")]
+pub struct Genes {
+    contigs: Arc<Vec<Contig>>,
+    dna: Vec<u8>,
+    /// Records, bases, genes and transcripts.
+    #[pyo3(get)]
+    counts: [usize; 4],
+    #[pyo3(get)]
+    notes: Vec<String>,
+    #[pyo3(get)]
+    fits: Vec<f64>,
+}
+
+type TranscriptFields<'a> =
+    (&'a str, &'a str, &'a str, char, Spans, Spans, usize, bool, bool, Option<f64>, String, String);
+
+#[pymethods]
+impl Genes {
+    fn contigs(&self) -> Vec<(&str, usize)> {
+        self.contigs.iter().map(|contig| (&contig.name[..], contig.len)).collect()
+    }
+
+    /// All records, back to back.
+    fn dna<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, &self.dna)
+    }
+
+    fn transcripts(&self) -> Vec<TranscriptFields<'_>> {
+        let spans = |spans: &[Range<usize>]| spans.iter().map(|span| (span.start, span.end)).collect();
+        let text = |letters: &[u8]| String::from_utf8_lossy(letters).into_owned();
+        let each = self.contigs.iter().flat_map(|contig| contig.transcripts.iter().map(move |found| (contig, found)));
+        each.map(|(contig, found): (&Contig, &Transcript)| {
+            let Transcript { id, gene, strand, exons, cds, phase, coding, has_start, score, .. } = found;
+            let (coding, protein) = (text(coding), text(&found.protein()));
+            (
+                &id[..],
+                &gene[..],
+                &contig.name[..],
+                strand.sign(),
+                spans(exons),
+                spans(cds),
+                *phase,
+                *has_start,
+                found.has_stop(),
+                *score,
+                coding,
+                protein,
+            )
+        })
+        .collect()
+    }
+
+    fn write(&self, py: Python, file: Py<PyAny>, format: &str) -> PyResult<()> {
+        let (contigs, format) = (self.contigs.clone(), gene_format(format));
+        run(py, 1, move || {
+            let mut out = BufWriter::with_capacity(1 << 17, PyWriter(file));
+            out.write_all(format.header())?;
+            contigs.iter().try_for_each(|contig| format.write(contig, &mut out))?;
+            Ok(out.flush()?)
+        })
+    }
+}

@@ -1,0 +1,149 @@
+//! Which proteins are related, and how strongly.
+//!
+//! Seeds are spaced words in an alphabet of ten groups of amino acids. Each seed that two proteins share is
+//! extended without gaps under BLOSUM62, and the pair's evidence is that of its best segments that do not
+//! overlap, each less what it costs to look for one (Karlin and Altschul 1993).
+
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::parallel::{advance, checkpoint};
+use crate::seq::Ragged;
+
+const LETTERS: &[u8; 20] = b"ARNDCQEGHILKMFPSTWYV";
+/// Murphy, Wallqvist and Levy (2000).
+const GROUPS: [&[u8]; 10] = [b"LVIM", b"C", b"A", b"G", b"ST", b"P", b"FYW", b"EDNQ", b"KR", b"H"];
+const SHAPE: [usize; 5] = [0, 1, 2, 4, 5];
+const SEEDS: usize = 100_000;
+/// Any other letter, or one in a stretch of low complexity.
+const MASKED: u8 = 20;
+
+/// Henikoff and Henikoff (1992), in the order of `LETTERS`.
+#[rustfmt::skip]
+const BLOSUM62: [[i8; 20]; 20] = [
+    [ 4, -1, -2, -2,  0, -1, -1,  0, -2, -1, -1, -1, -1, -2, -1,  1,  0, -3, -2,  0],
+    [-1,  5,  0, -2, -3,  1,  0, -2,  0, -3, -2,  2, -1, -3, -2, -1, -1, -3, -2, -3],
+    [-2,  0,  6,  1, -3,  0,  0,  0,  1, -3, -3,  0, -2, -3, -2,  1,  0, -4, -2, -3],
+    [-2, -2,  1,  6, -3,  0,  2, -1, -1, -3, -4, -1, -3, -3, -1,  0, -1, -4, -3, -3],
+    [ 0, -3, -3, -3,  9, -3, -4, -3, -3, -1, -1, -3, -1, -2, -3, -1, -1, -2, -2, -1],
+    [-1,  1,  0,  0, -3,  5,  2, -2,  0, -3, -2,  1,  0, -3, -1,  0, -1, -2, -1, -2],
+    [-1,  0,  0,  2, -4,  2,  5, -2,  0, -3, -3,  1, -2, -3, -1,  0, -1, -3, -2, -2],
+    [ 0, -2,  0, -1, -3, -2, -2,  6, -2, -4, -4, -2, -3, -3, -2,  0, -2, -2, -3, -3],
+    [-2,  0,  1, -1, -3,  0,  0, -2,  8, -3, -3, -1, -2, -1, -2, -1, -2, -2,  2, -3],
+    [-1, -3, -3, -3, -1, -3, -3, -4, -3,  4,  2, -3,  1,  0, -3, -2, -1, -3, -1,  3],
+    [-1, -2, -3, -4, -1, -2, -3, -4, -3,  2,  4, -2,  2,  0, -3, -2, -1, -2, -1,  1],
+    [-1,  2,  0, -1, -3,  1,  1, -2, -1, -3, -2,  5, -1, -3, -1,  0, -1, -3, -2, -2],
+    [-1, -1, -2, -3, -1,  0, -2, -3, -2,  1,  2, -1,  5,  0, -2, -1, -1, -1, -1,  1],
+    [-2, -3, -3, -3, -2, -3, -3, -3, -1,  0,  0, -3,  0,  6, -4, -2, -2,  1,  3, -1],
+    [-1, -2, -2, -1, -3, -1, -1, -2, -2, -3, -3, -1, -2, -4,  7, -1, -1, -4, -3, -2],
+    [ 1, -1,  1,  0, -1,  0,  0,  0, -1, -2, -2,  0, -1, -2, -1,  4,  1, -3, -2, -2],
+    [ 0, -1,  0, -1, -1, -1, -1, -2, -2, -1, -1, -1, -1, -2, -1,  1,  5, -2, -2,  0],
+    [-3, -3, -4, -4, -2, -2, -3, -2, -2, -3, -2, -3, -1,  1, -4, -3, -2, 11,  2, -3],
+    [-2, -2, -2, -3, -2, -1, -2, -3,  2, -1, -1, -2, -1,  3, -3, -2, -2,  2,  7, -1],
+    [ 0, -3, -3, -3, -1, -2, -2, -3, -3,  3,  1, -2,  1, -1, -2, -2,  0, -3, -1,  4],
+];
+/// Of gapless alignment under BLOSUM62.
+const LAMBDA: f64 = 0.3176;
+const K: f64 = 0.134;
+const DROP: i32 = 16;
+const WEAKEST_SEGMENT: i32 = 36;
+/// In nats, the choice of where a further segment lies near the others.
+const FURTHER_SEGMENT: f64 = 10.5;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Homologue {
+    pub query: usize,
+    pub item: usize,
+    /// -log2 of how many pairs of unrelated proteins of these lengths would score as well.
+    pub bits: f64,
+}
+
+fn encode(protein: &[u32]) -> Vec<u8> {
+    let code =
+        |&letter: &u32| LETTERS.iter().position(|&known| known as u32 == letter & !0x20).map_or(MASKED, |at| at as u8);
+    let plain: Vec<u8> = protein.iter().map(code).collect();
+    let mut codes = plain.clone();
+    for (start, window) in plain.windows(12).enumerate() {
+        if window.iter().fold(0u32, |seen, code| seen | 1 << code).count_ones() <= 5 {
+            codes[start..start + 12].fill(MASKED);
+        }
+    }
+    codes
+}
+
+/// Each seed's number, with its position.
+fn seeds<'a>(codes: &'a [u8], group_of: &'a [usize; 20]) -> impl Iterator<Item = (usize, usize)> + 'a {
+    let seed =
+        |window: &[u8]| SHAPE.iter().try_fold(0, |seed, &at| Some(10 * seed + group_of.get(window[at] as usize)?));
+    codes.windows(SHAPE[4] + 1).enumerate().filter_map(move |(at, window)| Some((seed(window)?, at)))
+}
+
+/// The best score from the start of the pairs on, and how many pairs give it.
+#[inline(always)]
+fn extend<'a>(scores: &[[i8; 32]; 32], pairs: impl Iterator<Item = (&'a u8, &'a u8)>) -> (i32, usize) {
+    let (mut score, mut best) = (0, (0, 0));
+    for (len, (&a, &b)) in pairs.enumerate() {
+        score += scores[a as usize % 32][b as usize % 32] as i32;
+        best = if score > best.0 { (score, len + 1) } else { best };
+        if score < best.0 - DROP {
+            break;
+        }
+    }
+    best
+}
+
+/// The pairs with at least `least_bits`, by query and then by item.
+pub fn homologues(queries: &Ragged<u32>, collection: &Ragged<u32>, least_bits: f64) -> Result<Vec<Homologue>> {
+    let group_of = LETTERS.map(|letter| GROUPS.iter().position(|group| group.contains(&letter)).unwrap_or(0));
+    let scores = std::array::from_fn(|a| std::array::from_fn(|b| if a.max(b) < 20 { BLOSUM62[a][b] } else { -1 }));
+    let items: Ragged<u8> = collection.iter().map(encode).collect();
+    let mut places = vec![Vec::new(); SEEDS];
+    for (item, codes) in items.iter().enumerate() {
+        seeds(codes, &group_of).for_each(|(seed, at)| places[seed].push((item as u32, at as u32)));
+    }
+    let search = |query: usize| {
+        checkpoint()?;
+        advance(1);
+        let x = encode(queries.get(query));
+        // How far each diagonal has been extended, by item and offset.
+        let mut reached = rustc_hash::FxHashMap::default();
+        let mut segments = Vec::new();
+        for (seed, i) in seeds(&x, &group_of) {
+            for &(item, j) in &places[seed] {
+                let (y, j) = (items.get(item as usize), j as usize);
+                let diagonal = (item, j.wrapping_sub(i));
+                // A glance at a fixed window has no branch to guess, and rules out most chance seeds.
+                let before = i.min(j).min(5);
+                let glance = x[i - before..].iter().zip(&y[j - before..]).take(16);
+                let glance: i32 = glance.map(|(&a, &b)| scores[a as usize % 32][b as usize % 32] as i32).sum();
+                if glance < 20 || reached.get(&diagonal).is_some_and(|&end| i < end) {
+                    continue;
+                }
+                let right = extend(&scores, x[i..].iter().zip(&y[j..]));
+                let left = extend(&scores, x[..i].iter().rev().zip(y[..j].iter().rev()));
+                if left.0 + right.0 >= WEAKEST_SEGMENT {
+                    reached.insert(diagonal, i + right.1);
+                    segments.push((item as usize, -(left.0 + right.0), [i - left.1, j - left.1], left.1 + right.1));
+                }
+            }
+        }
+        segments.sort_unstable();
+        let pairs = segments.chunk_by(|a, b| a.0 == b.0).filter_map(|segments| {
+            let (item, mut chain) = (segments[0].0, Vec::<([usize; 2], usize)>::new());
+            let mut nats = FURTHER_SEGMENT - (K * x.len() as f64 * items.get(item).len() as f64).ln();
+            for &(_, negated, starts, len) in segments.iter().take(100) {
+                // Extension overshoots a gap by a few letters.
+                let precedes =
+                    |(a, len): ([usize; 2], usize), b: [usize; 2]| a[0] + len <= b[0] + 8 && a[1] + len <= b[1] + 8;
+                if chain.iter().all(|&other| precedes(other, starts) || precedes((starts, len), other.0)) {
+                    chain.push((starts, len));
+                    nats += LAMBDA * -negated as f64 - FURTHER_SEGMENT;
+                }
+            }
+            let bits = nats / std::f64::consts::LN_2;
+            (bits >= least_bits).then_some(Homologue { query, item, bits })
+        });
+        Ok(pairs.collect::<Vec<_>>())
+    };
+    Ok((0..queries.len()).into_par_iter().map(search).collect::<Result<Vec<_>>>()?.concat())
+}

@@ -1,0 +1,108 @@
+//! Whole records read in frames: their codons, their translations, or how often each codon is used.
+
+use std::io::Write;
+
+use super::code::{codon_text, plain_codon};
+use super::writers::{PIECE, wrap};
+use super::{GeneticCode, Strand};
+use crate::Result;
+use crate::io::{Batch, Reader, Record};
+use crate::parallel::{advance, checkpoint};
+use crate::seq::append_reverse_complement;
+
+/// As in BLAST and Biopython, frame -1 starts at the first base of the reverse complement.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub strand: Strand,
+    pub skipped: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CodonView {
+    /// A TSV row for each codon.
+    Rows,
+    /// FASTA, with a record for each frame.
+    Proteins,
+    /// Only the counts.
+    Usage,
+}
+
+impl Frame {
+    fn label(self) -> String {
+        format!("{}{}", self.strand.sign(), self.skipped + 1)
+    }
+
+    /// Passes the whole codons on in pieces that stay in the cache, each with its offset along the strand.
+    fn pieces(self, bases: &[u8], mut take: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
+        let (end, mut reversed) = (bases.len() - bases.len().saturating_sub(self.skipped) % 3, Vec::new());
+        for start in (self.skipped..end).step_by(3 * PIECE) {
+            checkpoint()?;
+            let stop = end.min(start + 3 * PIECE);
+            if self.strand == Strand::Forward {
+                take(start, &bases[start..stop])?;
+            } else {
+                reversed.clear();
+                append_reverse_complement(&bases[bases.len() - stop..bases.len() - start], &mut reversed);
+                take(start, &reversed)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn append_rows(self, record: Record, offset: usize, bases: &[u8], protein: &[u8], text: &mut Vec<u8>) {
+        let (prefix, mut digits) = (format!("{}\t{}\t", record.name_text(), self.label()), itoa::Buffer::new());
+        for ((codon, &letter), offset) in bases.chunks(3).zip(protein).zip((offset..).step_by(3)) {
+            let start = if self.strand == Strand::Forward { offset } else { record.letters.len() - offset - 3 };
+            text.extend(prefix.as_bytes());
+            for position in [start + 1, start + 3] {
+                text.extend(digits.format(position).as_bytes());
+                text.push(b'\t');
+            }
+            text.extend([codon[0], codon[1], codon[2], b'\t', letter, b'\n']);
+        }
+    }
+}
+
+/// Returns how many codons there were, and for [`CodonView::Usage`] each plain codon with its letter and count.
+pub fn write_codons(
+    reader: &mut Reader,
+    frames: &[Frame],
+    code: &GeneticCode,
+    view: CodonView,
+    mut out: impl Write,
+) -> Result<(usize, Vec<([u8; 3], u8, u64)>)> {
+    let (mut batch, mut protein, mut text) = (Batch::default(), Vec::new(), Vec::new());
+    let (mut total, mut counts) = (0, [0; 64]);
+    if view == CodonView::Rows {
+        text.extend(b"sequence\tframe\tstart\tend\tcodon\tamino_acid\n");
+    }
+    while reader.fill(&mut batch, 1 << 20)? {
+        for (record, frame) in batch.iter().flat_map(|record| frames.iter().map(move |&frame| (record, frame))) {
+            if view == CodonView::Proteins {
+                let suffix = if frames.len() > 1 { format!("_frame{}", frame.label()) } else { String::new() };
+                writeln!(text, ">{}{suffix}", record.name_text())?;
+            }
+            frame.pieces(record.letters, |offset, bases| {
+                total += bases.len() / 3;
+                if view == CodonView::Usage {
+                    bases.chunks(3).filter_map(plain_codon).for_each(|codon| counts[codon] += 1);
+                    return Ok(());
+                }
+                protein.clear();
+                code.translate(bases, &mut protein);
+                match view {
+                    CodonView::Rows => frame.append_rows(record, offset, bases, &protein, &mut text),
+                    _ => wrap(&protein, &mut text),
+                }
+                if text.len() > 1 << 18 {
+                    out.write_all(&text)?;
+                    text.clear();
+                }
+                Ok(())
+            })?;
+        }
+        advance(batch.letter_count());
+    }
+    out.write_all(&text)?;
+    Ok((total, (0..64).map(|codon| (codon_text(codon), code.letters[codon], counts[codon])).collect()))
+}

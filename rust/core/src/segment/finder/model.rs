@@ -1,0 +1,165 @@
+//! A gene model: what training counts and fits, how it is stored, and the tables that scanning needs.
+
+use std::io::Write;
+use std::path::Path;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::segment::code::plain_codon;
+use crate::store::{self, Kind, Stored};
+use crate::{Error, Result};
+
+const KIND: Kind = Kind { tag: b"GENEMODL", version: 1, description: "a rankseq gene model" };
+pub(super) const HEXAMERS: usize = 4096;
+/// Scores are summed as whole multiples of this, so that no sum depends on its order.
+pub(super) const UNIT: f64 = 1.0 / 1024.0;
+/// The farthest that a signal's window may reach from its site.
+pub(super) const REACH: usize = 128;
+/// The number of a trimer that holds an N.
+pub(super) const UNKNOWN: u8 = 64;
+
+/// Start codon, stop codon, donor and acceptor.
+pub(super) const SIGNALS: usize = 4;
+
+/// How much each kind of evidence counts, and what each part of a gene costs.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Weights {
+    pub coding: f32,
+    pub intron: f32,
+    pub signals: [f32; SIGNALS],
+    pub exon_length: f32,
+    pub intron_length: f32,
+    pub per_gene: f32,
+    pub per_single_exon: f32,
+    pub per_intron: f32,
+    pub per_coding_base: f32,
+    pub per_intron_base: f32,
+}
+
+impl Weights {
+    pub const COUNT: usize = size_of::<Self>() / size_of::<f32>();
+}
+
+impl From<[f32; Self::COUNT]> for Weights {
+    fn from(in_order: [f32; Self::COUNT]) -> Self {
+        bytemuck::cast(in_order)
+    }
+}
+
+/// A model as it is stored. Numbers of k-mers have the digits A, C, G and T, and logarithms are natural.
+#[derive(Clone, Debug)]
+pub struct Tables {
+    /// For each hexamer, the log-chance of its last base after the other five: between genes, in introns, and at
+    /// the first, second and third position of a codon.
+    pub content: Vec<f32>,
+    /// For each signal: where its window starts, relative to the edge of the exon; the least score that is kept; a
+    /// constant; and then 64 scores for the trimer at each position.
+    pub signals: [Vec<f32>; SIGNALS],
+    /// The log-chance of each length, of single, first, inner and last exons, and of introns. The last value is the
+    /// step for each further base.
+    pub lengths: [Vec<f32>; 5],
+}
+
+pub(super) struct Signal {
+    pub offset: isize,
+    pub floor: i32,
+    pub constant: i32,
+    pub scores: Vec<[i16; 128]>,
+}
+
+pub struct Model {
+    pub(super) tables: Tables,
+    pub(super) weights: Weights,
+    /// By position modulo 3 and by the hexamer that ends there: for each strand, the log-odds of coding in the
+    /// three frames, and of an intron. The reverse strand's are those of the hexamer's first base.
+    pub(super) content: Vec<[i16; 8]>,
+    /// The forward strand's, then the reverse strand's.
+    pub(super) signals: Vec<Signal>,
+}
+
+fn reverse_complement(kmer: usize, k: usize) -> usize {
+    (0..k).fold(0, |reversed, base| reversed << 2 | 3 - (kmer >> (2 * base) & 3))
+}
+
+fn units(score: f32) -> i16 {
+    (score as f64 / UNIT).round() as i16
+}
+
+impl Signal {
+    fn new(table: &[f32], reverse: bool) -> Option<Self> {
+        let (&[offset, floor, constant], scores) = table.split_first_chunk()?;
+        let (scores, offset) = (scores.as_chunks::<64>().0, offset as isize);
+        let row = |scores: &[f32; 64]| {
+            let score = |trimer| units(scores[if reverse { reverse_complement(trimer, 3) } else { trimer }]);
+            std::array::from_fn(|trimer| if trimer < 64 { score(trimer) } else { 0 })
+        };
+        let mut scores: Vec<[i16; 128]> = scores.iter().map(row).collect();
+        let end = offset.saturating_add(scores.len() as isize + 2);
+        if reverse {
+            scores.reverse();
+        }
+        let [floor, constant] = [floor, constant].map(|score| (score.clamp(-1e3, 1e3) as f64 / UNIT) as i32);
+        let within_reach = offset.unsigned_abs().max(end.unsigned_abs()) <= REACH;
+        within_reach.then(|| Self { offset: if reverse { -end } else { offset }, floor, constant, scores })
+    }
+}
+
+impl Model {
+    pub fn new(tables: Tables, weights: Weights) -> Result<Self> {
+        let signals = [false, true]
+            .into_iter()
+            .flat_map(|reverse| tables.signals.iter().map(move |table| Signal::new(table, reverse)));
+        let well_formed =
+            tables.content.len() == 5 * HEXAMERS && tables.lengths.iter().all(|lengths| lengths.len() > 1);
+        let signals = signals.collect::<Option<_>>().filter(|_| well_formed);
+        let signals =
+            signals.ok_or_else(|| Error::Usage("the tables of the gene model have the wrong sizes".into()))?;
+        let odds =
+            |kind: usize, hexamer: usize| units(tables.content[kind * HEXAMERS + hexamer] - tables.content[hexamer]);
+        let row = |at: usize| {
+            let (position, hexamer) = (at / HEXAMERS, at % HEXAMERS);
+            let reversed = reverse_complement(hexamer, 6);
+            // A frame is where its codons begin, modulo 3. The first base of the hexamer is at position + 1.
+            std::array::from_fn(|lane| match lane {
+                0..3 => odds(2 + (position + 3 - lane) % 3, hexamer),
+                3 => odds(1, hexamer),
+                4..7 => odds(4 - (position + 8 - lane) % 3, reversed),
+                _ => odds(1, reversed),
+            })
+        };
+        let content = (0..3 * HEXAMERS).map(row).collect();
+        Ok(Self { tables, weights, content, signals })
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut stored = Stored::open(path, &KIND)?;
+        let [weights] = stored.fixed()?;
+        let mut tables = Tables { content: Vec::new(), signals: Default::default(), lengths: Default::default() };
+        for table in [&mut tables.content].into_iter().chain(&mut tables.signals).chain(&mut tables.lengths) {
+            *table = stored.array()?.to_vec();
+        }
+        Self::new(tables, weights).map_err(|_| stored.damaged())
+    }
+
+    pub fn save(&self, out: impl Write) -> Result<()> {
+        let tables = [&self.tables.content].into_iter().chain(&self.tables.signals).chain(&self.tables.lengths);
+        let sections =
+            [bytemuck::bytes_of(&self.weights)].into_iter().chain(tables.map(|table| bytemuck::cast_slice(table)));
+        store::write(out, &KIND, &sections.collect::<Vec<_>>())
+    }
+
+    /// In nats a base, how much better the model explains a sample, in which its genes score so much together,
+    /// than a chain of the sample's own pairs of bases does.
+    pub(super) fn fit(&self, sample: &[&[u8]], gene_scores: f64) -> f64 {
+        let (mut pairs, mut background) = ([[0.0f64; 4]; 4], 0.0);
+        for hexamer in sample.iter().flat_map(|bases| bases.windows(6)).filter_map(plain_codon) {
+            pairs[hexamer >> 2 & 3][hexamer & 3] += 1.0;
+            background += self.tables.content[hexamer] as f64;
+        }
+        let own = |row: &[f64; 4]| row.map(|count| count * (count.max(1.0) / row.iter().sum::<f64>().max(1.0)).ln());
+        let count: f64 = pairs.as_flattened().iter().sum();
+        (background + gene_scores / self.weights.coding as f64 - pairs.iter().flat_map(own).sum::<f64>())
+            / count.max(1.0)
+    }
+}
