@@ -20,6 +20,9 @@ NAMES = [
     "trees",
     "joining",
     "placement",
+    "gene_finding",
+    "frames",
+    "tags",
     "embedding",
     "strings",
 ]

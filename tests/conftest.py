@@ -50,3 +50,8 @@ def cli(tmp_path):
 @pytest.fixture(scope="session")
 def lexicon(shared):
     return gzip.decompress((shared / "data/strings/english.txt.gz").read_bytes()).decode().split()
+
+
+@pytest.fixture(scope="session")
+def annotated(shared):
+    return shared / "data/annotation"

@@ -11,7 +11,25 @@ import click
 
 from rankseq import InputError, InputWarning, __version__
 
-COMMANDS = ["align", "score", "dist", "tree", "place", "codons", "orfs", "genes", "tag", "segment", "find", "embed", "search", "classify", "cluster", "index", "demo"]
+COMMANDS = [
+    "align",
+    "score",
+    "dist",
+    "tree",
+    "place",
+    "codons",
+    "orfs",
+    "genes",
+    "tag",
+    "segment",
+    "find",
+    "embed",
+    "search",
+    "classify",
+    "cluster",
+    "index",
+    "demo",
+]
 
 
 class Commands(click.Group):

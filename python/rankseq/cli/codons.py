@@ -26,7 +26,9 @@ from rankseq.segment.codons import FRAMES, codon_usage, write_codons
 @click.option("--translate", is_flag=True, help="Write proteins as FASTA, as -o FILE.faa does.")
 @click.option("--usage", is_flag=True, help="Write how often each codon occurs.")
 @options.threads
-def command(dna: str, output: str, frames: tuple[str, ...], code: int, translate: bool, usage: bool, threads: int | None) -> None:
+def command(
+    dna: str, output: str, frames: tuple[str, ...], code: int, translate: bool, usage: bool, threads: int | None
+) -> None:
     """List, translate or count codons.
 
     The table has a row for each codon, with its place and its amino acid. Frame -1 starts at the first base of the

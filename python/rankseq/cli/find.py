@@ -48,7 +48,9 @@ def command(
     if draw:
         check_drawing(draw)
     kind = kinds or ("gene" if where is not None else None)
-    found = rankseq.segment.Segments.open(folder).find(kind, region=region, where=where, genes=genes or None, regex=regex)
+    found = rankseq.segment.Segments.open(folder).find(
+        kind, region=region, where=where, genes=genes or None, regex=regex
+    )
     found.write(output, sequences)
     if draw:
         found.draw(draw)

@@ -16,6 +16,8 @@ source = together(
     click.option("--contig", "contigs", metavar="NAME", multiple=True, help="Only this record of DNA."),
 )
 classes = together(
-    click.option("--patterns", metavar="FILE", help="prosite.dat, or a table of name and pattern.  [default: built in]"),
+    click.option(
+        "--patterns", metavar="FILE", help="prosite.dat, or a table of name and pattern.  [default: built in]"
+    ),
     click.option("--hmm", metavar="FILE", help="Profile HMMs, such as Pfam's."),
 )

@@ -17,7 +17,9 @@ from rankseq.segment.tags import tag
 @gene_options.classes
 @click.option("--learn", is_flag=True, help="Find the families among PROTEINS, and write a pattern for each.")
 @click.option("--min-size", default=3, show_default=True, help="The fewest proteins of a learned family.")
-@click.option("--gene-pattern", metavar="REGEX", help="Its first group is the gene's ID in a header.  [default: gene=ID]")
+@click.option(
+    "--gene-pattern", metavar="REGEX", help="Its first group is the gene's ID in a header.  [default: gene=ID]"
+)
 @options.threads
 def command(
     proteins: str,

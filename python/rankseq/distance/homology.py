@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 _SURE_BITS = 20
 
 
-def homology(queries: Strings, collection: Strings, expected: float = 0.01, threads: int | None = None) -> csr_array[Any]:
+def homology(
+    queries: Strings, collection: Strings, expected: float = 0.01, threads: int | None = None
+) -> csr_array[Any]:
     """Queries by items: the bits of each pair that a query would match by chance at most `expected` times in all."""
     least_bits = math.log2(max(len(collection), 1) / expected)
     rows, columns, bits = _core.homologues(queries.texts, collection.texts, least_bits, thread_count(threads))

@@ -36,8 +36,15 @@ def _paint_structures(figure: Figure, genes: pandas.DataFrame, segments: pandas.
             for kind, (colour, thickness) in _BOXES.items():
                 boxes = parts[parts.kind == kind]
                 # A domain is drawn over the coding parts only, and not across its introns.
-                coding = parts[parts.kind == "CDS"] if kind == "domain" else pandas.DataFrame({"start": [start], "end": [end]})
-                starts, ends = numpy.maximum.outer(boxes.start.to_numpy(), coding.start.to_numpy()), numpy.minimum.outer(boxes.end.to_numpy(), coding.end.to_numpy())
+                coding = (
+                    parts[parts.kind == "CDS"]
+                    if kind == "domain"
+                    else pandas.DataFrame({"start": [start], "end": [end]})
+                )
+                starts, ends = (
+                    numpy.maximum.outer(boxes.start.to_numpy(), coding.start.to_numpy()),
+                    numpy.minimum.outer(boxes.end.to_numpy(), coding.end.to_numpy()),
+                )
                 shown = starts <= ends
                 axes.hlines([lane] * shown.sum(), starts[shown], ends[shown], colour, linewidth=thickness)
             classes = ", ".join(parts.name[parts.kind == "domain"].unique())

@@ -24,8 +24,8 @@ from rankseq.settings import thread_count
 from rankseq.store import GenomeSet
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
     import pandas
+    from matplotlib.figure import Figure
 
 _NUMBER_COLUMNS = range(1, 8)
 

@@ -18,9 +18,9 @@ from rankseq.settings import check_seed, thread_count
 from rankseq.store import GenomeSet, as_genome_set
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
     import pandas
     from Bio.Phylo import BaseTree
+    from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
 Method: TypeAlias = Literal["bme", "nj", "upgma"]

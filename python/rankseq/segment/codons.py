@@ -92,7 +92,9 @@ def codon_usage(dna: Sequences, frames: Sequence[int] = (1,), code: int = 1) -> 
     >>> codon_usage([b"ATGAAAAAGAAATAA"]).counts["AAA"]
     2
     """
-    _, usage, notes = _core.write_codons(open_sequences(dna, "the DNA"), _checked(frames), code, "usage", io.BytesIO(), None)
+    _, usage, notes = _core.write_codons(
+        open_sequences(dna, "the DNA"), _checked(frames), code, "usage", io.BytesIO(), None
+    )
     warn_of(notes)
     counts = {codon.decode(): count for codon, _, count in usage}
     return CodonUsage(counts, {codon.decode(): chr(letter) for codon, letter, _ in usage}, [dna])

@@ -71,7 +71,7 @@ def learn_families(proteins: Sequences, *, min_size: int = 3, threads: int | Non
     if not read:
         raise InputError("there are no proteins to learn from")
     letters, strings = [each.letters for each in read], read_strings([each.letters.decode() for each in read])
-    bits = homology(strings, strings, expected=1, threads=threads)
+    bits = homology(strings, strings, expected=0.1, threads=threads)
     labels = cut_hierarchy(Kinship(bits), len(read), "average", within=_CUT)
     copies = (bits.multiply(1 / bits.diagonal().clip(1)[:, None]) > _NEAR_COPY).sum(axis=1)
     weights, finder = 1 / copies.clip(1), MotifFinder(letters)
@@ -88,8 +88,8 @@ def learn_families(proteins: Sequences, *, min_size: int = 3, threads: int | Non
     matched = [set[int]() for _ in found]
     for protein, _, _, pattern, _ in compiled.find(letters, thread_count(threads)):
         matched[owners[pattern]].add(protein)
-    families = []
-    for (patterns, members), hit in zip(found, matched, strict=True):
-        names, inside = [read[member].name for member in members], len(hit.intersection(members))
+    families: list[Family] = []
+    for (patterns, kin), hit in zip(found, matched, strict=True):
+        names, inside = [read[member].name for member in kin], len(hit.intersection(kin))
         families.append(Family(f"family_{len(families) + 1}", patterns, names, inside, len(hit) - inside))
     return Families(families, len(read), [proteins])

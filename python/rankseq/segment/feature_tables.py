@@ -71,11 +71,17 @@ def _features(record: SeqRecord, taken: Counter[str], file: str) -> Iterator[Fea
         name = _qualifier(feature, "protein_id") or gene
         taken[name] += 1
         exons = next((exons for exons in messengers[label] if _holds(exons, cds)), [])
-        scrambled = cds != sorted(cds) or "trans_splicing" in feature.qualifiers or any(part.ref for part in feature.location.parts)
+        scrambled = (
+            cds != sorted(cds)
+            or "trans_splicing" in feature.qualifiers
+            or any(part.ref for part in feature.location.parts)
+        )
         coding = [] if feature.qualifiers.keys() & {"pseudo", "pseudogene"} else cds
         strands = [part.strand or 1 for part in feature.location.parts]
         code = int(table) if table else None
-        yield Feature(_numbered(name, taken[name]), gene, str(record.id), strands, exons, coding, int(offset) - 1, code, scrambled)
+        yield Feature(
+            _numbered(name, taken[name]), gene, str(record.id), strands, exons, coding, int(offset) - 1, code, scrambled
+        )
 
 
 def _numbered(name: str, copy: int) -> str:

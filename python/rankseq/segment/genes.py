@@ -113,7 +113,15 @@ class Genes:
     def _rows(self) -> Iterator[tuple[object, ...]]:
         for each in self:
             place = each.contig, each.exons[0][0] + 1, each.exons[-1][1], each.strand
-            yield each.id, each.gene, *place, len(each.exons), each.has_start and each.has_stop, each.score, each.protein
+            yield (
+                each.id,
+                each.gene,
+                *place,
+                len(each.exons),
+                each.has_start and each.has_stop,
+                each.score,
+                each.protein,
+            )
 
     def write(self, destination: Destination, format: Format | None = None) -> None:
         """GFF3 or, by the suffix, GTF, BED12, CDS (`.fna`), proteins (`.faa`) or a table."""
@@ -127,7 +135,9 @@ class Genes:
         records, bases, genes, transcripts = self._core.counts
         found = f"{genes:,} open reading frames" if self.are_orfs else f"{genes:,} genes"
         found += f" with {transcripts:,} transcripts" if transcripts > genes else ""
-        return f"{found} in {bases:,} bases of {records:,} record(s)" + (f", by the {self.model} model" if self.model else "")
+        return f"{found} in {bases:,} bases of {records:,} record(s)" + (
+            f", by the {self.model} model" if self.model else ""
+        )
 
     def __repr__(self) -> str:
         return f"<Genes: {self.describe()}>"
@@ -147,7 +157,9 @@ def _format_of(destination: Destination, format: Format | None, are_orfs: bool) 
     return "flat" if are_orfs and format == "gff3" else format
 
 
-def _scan(source: _core.GeneSource, dna: Sequences, other: object, options: ScanOptions, are_orfs: bool = False) -> Genes:
+def _scan(
+    source: _core.GeneSource, dna: Sequences, other: object, options: ScanOptions, are_orfs: bool = False
+) -> Genes:
     if unknown := options.keys() - ScanOptions.__annotations__:
         raise TypeError(f"there is no option {unknown.pop()!r}")
     output, format, only = options.get("output"), options.get("format"), options.get("contigs")

@@ -6,7 +6,7 @@ import difflib
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -72,9 +72,16 @@ class Segments:
         arrays = {name: text[name].codes if name in text else whole[name].to_numpy() for name in COLUMNS}
         settings = {"checksum": zlib.crc32(dna)}
         _DNA.save(os.path.join(folder, "dna.rsx"), settings, {"dna": numpy.frombuffer(dna, numpy.uint8)}, self.files)
-        described = {"contigs": self.letters.contigs, "proteins": self.letters.proteins, "kinds": self.kinds, "classes": self.classes}
+        described = {
+            "contigs": self.letters.contigs,
+            "proteins": self.letters.proteins,
+            "kinds": self.kinds,
+            "classes": self.classes,
+        }
         categories = {name: list(column.categories) for name, column in text.items()}
-        _TABLE.save(os.path.join(folder, "segments.rsx"), settings | described | {"text": categories}, arrays, self.files)
+        _TABLE.save(
+            os.path.join(folder, "segments.rsx"), settings | described | {"text": categories}, arrays, self.files
+        )
 
     def __len__(self) -> int:
         return len(self.table)
@@ -136,7 +143,9 @@ class Segments:
         return {name: found.get(name, set()) for name in (*self.kinds, *self.classes)}
 
     def _genes_where(self, expression: str) -> set[str]:
-        holders: Callable[[str], set[str]] = lambda term: self._holders[_known(term, list(self._holders), "class")]  # noqa: E731
+        def holders(term: str) -> set[str]:
+            return self._holders[_known(term, list(self._holders), "class")]
+
         return Query(expression).evaluate(holders, self._holders["gene"])
 
     def sequences(self) -> list[str]:
@@ -162,11 +171,12 @@ class Segments:
 
     def write(self, destination: Destination, sequences: bool = False) -> None:
         """A table or, by the suffix, BED or FASTA."""
-        suffix, rows = suffix_of(destination), self.table.itertuples()
+        rows: Iterable[Any] = self.table.itertuples()
+        suffix = suffix_of(destination)
         if suffix == "bed":
-            lines = (f"{row.contig}\t{row.start - 1}\t{row.end}\t{_name(row)}\t0\t{row.strand}\n" for row in rows)  # type: ignore[operator]
+            lines = (f"{row.contig}\t{row.start - 1}\t{row.end}\t{_name(row)}\t0\t{row.strand}\n" for row in rows)
         elif suffix in ("fa", "fasta", "fna", "faa"):
-            headers = (f">{_name(row)}{f' gene={row.gene}' if row.gene else ''}" for row in rows)
+            headers = (f">{_name(row)}" + f" gene={'_'.join(str(row.gene).split())}" * bool(row.gene) for row in rows)
             lines = (f"{header}\n{letters}\n" for header, letters in zip(headers, self.sequences(), strict=True))
         else:
             return write_frame(destination, self.to_frame(sequences), self.files)
@@ -187,7 +197,11 @@ class Segments:
 
     def describe(self) -> str:
         counts = self.table.groupby("kind", sort=False, observed=True).size()
-        return f"{len(self):,} segments" + ": " * bool(len(self)) + ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
+        return (
+            f"{len(self):,} segments"
+            + ": " * bool(len(self))
+            + ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
+        )
 
     def __repr__(self) -> str:
         return f"<Segments: {self.describe()}>"
@@ -204,4 +218,6 @@ def _known(name: str, names: list[str], what: str) -> str:
         return name
     if alike := [known for known in names if known.lower() == name.lower()]:
         return alike[0]
-    raise ValueError(f"there is no {what} {name!r}. The most alike are {', '.join(difflib.get_close_matches(name, names, 5, 0))}")
+    raise ValueError(
+        f"there is no {what} {name!r}. The most alike are {', '.join(difflib.get_close_matches(name, names, 5, 0))}"
+    )

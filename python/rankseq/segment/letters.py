@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections import defaultdict, namedtuple
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas
 from Bio.Data.IUPACData import ambiguous_dna_values
@@ -20,10 +20,27 @@ from rankseq.settings import thread_count
 
 #: A segment's letters are those of the DNA from its start to its end, or `first:last` of its mRNA or its protein.
 IN_DNA, IN_MRNA, IN_PROTEIN = range(3)
-_TYPES = {"start": "int64", "end": "int64", "score": "float32", "within": "int8", "first": "int32", "last": "int32", "phase": "int8"}
-COLUMNS = ("kind", "contig", "strand", "start", "end", "gene", "transcript", "name", "score", "within", "first", "last", "phase")
-Row = namedtuple("Row", COLUMNS, defaults=("", "", "", math.nan, IN_DNA, 0, 0, 0))  # type: ignore[misc]
 
+
+class Row(NamedTuple):
+    kind: str
+    contig: str
+    strand: str
+    #: 1-based and inclusive.
+    start: int
+    end: int
+    gene: str = ""
+    transcript: str = ""
+    name: str = ""
+    score: float = math.nan
+    within: int = IN_DNA
+    first: int = 0
+    last: int = 0
+    phase: int = 0
+
+
+COLUMNS = Row._fields
+_TYPES = {"start": "int64", "end": "int64", "score": "float64"} | dict.fromkeys(COLUMNS[-4:], "int32")
 # They are placed as amino acids are, but their letters are bases.
 _CODONS = ("codon", "start_codon", "stop_codon")
 _COMPLEMENTS = bytes.maketrans(b"ACGTRYKMBVDH", b"TGCAYRMKVBHD")
@@ -57,7 +74,9 @@ class Letters:
     def _parts(self) -> dict[tuple[str, int], list[tuple[int, int]]]:
         """The exons, and the coding parts, of each transcript from left to right."""
         parts, rows = defaultdict(list), self.table[self.table.kind.isin(["exon", "CDS"])]
-        for kind, transcript, start, end in zip(*(rows[name].tolist() for name in ("kind", "transcript", "start", "end")), strict=True):
+        for kind, transcript, start, end in zip(
+            *(rows[name].tolist() for name in ("kind", "transcript", "start", "end")), strict=True
+        ):
             parts[transcript, IN_MRNA if kind == "exon" else IN_PROTEIN].append((start - 1, end))
         return parts
 
@@ -65,7 +84,9 @@ class Letters:
         """Where the letters of a segment lie, 0-based and from 5' to 3'."""
         if row.within == IN_DNA:
             return [(row.start - 1, row.end)]
-        first, last = (row.first, row.last) if row.within == IN_MRNA else (row.phase + 3 * row.first, row.phase + 3 * row.last)
+        first, last = (
+            (row.first, row.last) if row.within == IN_MRNA else (row.phase + 3 * row.first, row.phase + 3 * row.last)
+        )
         pieces, forward = [], row.strand == "+"
         for start, end in self._parts[row.transcript, row.within][:: 1 if forward else -1]:
             if (begin := max(first, 0)) < (stop := min(last, end - start)):
@@ -73,7 +94,7 @@ class Letters:
             first, last = first - (end - start), last - (end - start)
         return pieces
 
-    def part_of(self, row: Any, first: int, last: int, **changes: object) -> Any:
+    def part_of(self, row: Any, first: int, last: int, **changes: Any) -> Row:
         """The segment that the letters `first:last` of another are."""
         part = Row(*row[-len(COLUMNS) :])._replace(score=math.nan)._replace(**changes)
         if row.within == IN_DNA:
@@ -85,7 +106,10 @@ class Letters:
 
     def _bases(self, row: Any, start: int, end: int) -> bytes:
         dna, origin, size = self.dna(), self._origins[row.contig], self.contigs[row.contig]
-        bases = dna[origin + start : origin + min(end, size)] + dna[origin + max(start - size, 0) : origin + max(end - size, 0)]
+        bases = (
+            dna[origin + start : origin + min(end, size)]
+            + dna[origin + max(start - size, 0) : origin + max(end - size, 0)]
+        )
         return bases if row.strand == "+" else bases.translate(_COMPLEMENTS)[::-1]
 
     def of(self, table: pandas.DataFrame) -> list[bytes]:
@@ -108,12 +132,16 @@ class Letters:
         if in_protein.any() and not in_protein.all():
             raise ValueError("a regular expression is for DNA or for proteins, and these kinds are both")
         try:
-            patterns = _core.Patterns([Pattern(kind, regex).regex if in_protein.any() else _BARE_LETTER.sub(_spell_out, regex)])
+            patterns = _core.Patterns(
+                [Pattern(kind, regex).regex if in_protein.any() else _BARE_LETTER.sub(_spell_out, regex)]
+            )
         except ValueError as error:
             raise ValueError(f"the expression {regex!r} cannot be used: {error.args[-1]}") from error
         rows: list[Any] = list(table.itertuples())
         letters, found = self.of(table), []
         for at, first, last, _, _ in patterns.find(letters, thread_count(None)):
             row, name = rows[at], letters[at][first:last].decode()
-            found.append(self.part_of(row, 0, 1) if row.kind in _CODONS else self.part_of(row, first, last, kind=kind, name=name))
+            found.append(
+                self.part_of(row, 0, 1) if row.kind in _CODONS else self.part_of(row, first, last, kind=kind, name=name)
+            )
         return as_table(found)

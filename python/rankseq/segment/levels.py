@@ -17,7 +17,20 @@ from rankseq.segment.letters import IN_MRNA, IN_PROTEIN, Letters, Row, as_table
 from rankseq.segment.patterns import CATALOGUE, PatternsLike, compile_patterns
 from rankseq.segment.tags import Tags, tag
 
-KINDS = ("contig", "gene", "promoter", "mRNA", "exon", "intron", "CDS", "protein", "start_codon", "stop_codon", "domain", "orf")
+KINDS = (
+    "contig",
+    "gene",
+    "promoter",
+    "mRNA",
+    "exon",
+    "intron",
+    "CDS",
+    "protein",
+    "start_codon",
+    "stop_codon",
+    "domain",
+    "orf",
+)
 FILES = ("genes.gff3", "proteins.faa", "tags.tsv", "codon_usage.tsv", "orfs.gff3", "dna.rsx", "segments.rsx")
 
 
@@ -35,7 +48,7 @@ def segment(
     threads: int | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> Segments:
-    """Finds genes, or takes those of `annotation`; tags their proteins; and indexes it all, in `folder` if one is given.
+    """Finds genes, or takes those of `annotation`; tags their proteins; and indexes it all, in `folder` if given.
 
     A `str` on its own is a path. A promoter is so many bases before a gene. Each of `levels` is a kind of segment of
     your own: its name, the kind that it lies within, and a regular expression, as in `{"tata": ("promoter",
@@ -52,7 +65,9 @@ def segment(
         genes = find_genes(dna, model, contigs=contigs, keep_dna=True, threads=threads, progress=progress)
     # From here on the DNA comes from memory, since its file may have been a pipe.
     bases, lengths = genes.dna, genes.contigs
-    letters = Letters(as_table(_gene_rows(genes, promoter)), lengths, lambda: bases, {each.id: each.protein for each in genes})
+    letters = Letters(
+        as_table(_gene_rows(genes, promoter)), lengths, lambda: bases, {each.id: each.protein for each in genes}
+    )
     whole = letters.table[(letters.table.kind == "contig") & (letters.table.strand == "+")]
     orfs = find_orfs(dict(zip(lengths, letters.of(whole), strict=True)), threads=threads)
     tags = tag([protein for protein in genes.proteins() if len(protein)], listed, hmm=hmm, threads=threads)
@@ -76,7 +91,12 @@ def segment(
 def _with(letters: Letters, more: pandas.DataFrame) -> Letters:
     table = pandas.concat([letters.table, more], ignore_index=True)
     order = table.contig.map({name: at for at, name in enumerate(letters.contigs)})
-    return replace(letters, table=table.assign(order=order).sort_values(["order", "start"], kind="stable", ignore_index=True).drop(columns="order"))
+    return replace(
+        letters,
+        table=table.assign(order=order)
+        .sort_values(["order", "start"], kind="stable", ignore_index=True)
+        .drop(columns="order"),
+    )
 
 
 def _gene_rows(genes: Genes, promoter: int) -> Iterator[Row]:
@@ -100,10 +120,14 @@ def _gene_rows(genes: Genes, promoter: int) -> Iterator[Row]:
 def _coded_rows(letters: Letters, genes: Genes, tags: Tags) -> Iterator[Row]:
     proteins = {}
     for each in (each for each in genes if each.protein):
-        protein = proteins[each.id] = Row("protein", each.contig, each.strand, 0, 0, each.gene, each.id, within=IN_PROTEIN, phase=each.phase)
+        protein = proteins[each.id] = Row(
+            "protein", each.contig, each.strand, 0, 0, each.gene, each.id, within=IN_PROTEIN, phase=each.phase
+        )
         size = len(each.protein)
         yield letters.part_of(protein, 0, size)
         yield from [letters.part_of(protein, 0, 1, kind="start_codon")] if each.has_start else []
         yield from [letters.part_of(protein, size, size + 1, kind="stop_codon")] if each.has_stop else []
     for found in tags:
-        yield letters.part_of(proteins[found.protein], found.start - 1, found.end, kind="domain", name=found.name, score=found.expected)
+        yield letters.part_of(
+            proteins[found.protein], found.start - 1, found.end, kind="domain", name=found.name, score=found.expected
+        )

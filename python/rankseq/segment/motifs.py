@@ -34,7 +34,9 @@ def _encode(protein: bytes) -> Array:
 
 class MotifFinder:
     def __init__(self, proteins: Sequence[bytes]) -> None:
-        counts = numpy.bincount(_encode(b"".join(proteins[:: len(proteins) // 5000 + 1])), minlength=_OTHER)[:_OTHER] + 100
+        counts = (
+            numpy.bincount(_encode(b"".join(proteins[:: len(proteins) // 5000 + 1])), minlength=_OTHER)[:_OTHER] + 100
+        )
         self.background = counts / counts.sum()
         blosum = substitution_matrices.load("BLOSUM62")
         odds = 2 ** (numpy.array([[blosum[a][b] for b in _LETTERS] for a in _LETTERS]) / 2) * self.background
@@ -51,7 +53,8 @@ class MotifFinder:
         padded = [numpy.pad(_encode(member), _FLANK + 7, constant_values=_OTHER) for member in members[::step]]
         letters, owners = numpy.concatenate(padded), numpy.repeat(range(len(padded)), list(map(len, padded)))
         weights, starts = weights[::step], numpy.unique(owners, return_index=True)[1]
-        windows, found = numpy.lib.stride_tricks.sliding_window_view(letters, 2 * _FLANK + 7), []
+        windows = numpy.lib.stride_tricks.sliding_window_view(letters, 2 * _FLANK + 7)
+        found: list[tuple[float, list[str], Array]] = []
         for anchors in self._anchors(letters, owners, weights)[: min(2 * len(padded), _ANCHORS)]:
             # Many words lie in one motif, and two tries at it are enough.
             if sum(numpy.median(abs(anchors - _FLANK - other[owners[anchors]])) < 8 for *_, other in found) >= 2:
@@ -71,11 +74,15 @@ class MotifFinder:
         chances = numpy.append(self.background, numpy.inf)
         usual = numpy.einsum("i,j,k", chances, chances, chances).ravel() * size / len(weights)
         for shape in _SHAPES:
-            words = sum(letters[offset:][:size] * (_OTHER + 1) ** power for power, offset in enumerate(shape))
+            words = numpy.ravel_multi_index([letters[offset:][:size] for offset in shape], [_OTHER + 1] * 3)
             _, places = numpy.unique(words * len(weights) + owners[:size], return_index=True)
-            shares = numpy.bincount(words[places], weights[owners[places]], len(usual)) / weights.sum()  # type: ignore[index]
-            surprise = numpy.where(shares > usual, shares * numpy.log(numpy.maximum(shares / usual, 1)) - shares + usual, 0)
-            found += [(surprise[word], places[words[places] == word]) for word in surprise.argsort()[-3:] if surprise[word]]  # type: ignore[index]
+            shares = numpy.bincount(words[places], weights[owners[places]], len(usual)) / weights.sum()
+            surprise = numpy.where(
+                shares > usual, shares * numpy.log(numpy.maximum(shares / usual, 1)) - shares + usual, 0
+            )
+            found += [
+                (surprise[word], places[words[places] == word]) for word in surprise.argsort()[-3:] if surprise[word]
+            ]
         return [places for _, places in sorted(found, key=lambda anchor: -anchor[0])]
 
     def _profile(self, windows: Array, weights: Array) -> Array:
@@ -89,7 +96,9 @@ class MotifFinder:
         for _ in range(3):
             odds = numpy.pad(numpy.log(self._profile(windows[places], counted) / self.background), ((0, 0), (0, 1)))
             scores = sum(column[windows[:, offset]] for offset, column in enumerate(odds))
-            pieces = numpy.split(numpy.roll(numpy.pad(scores, (0, windows.shape[1] - 1), "minimum"), _FLANK), starts[1:])
+            pieces = numpy.split(
+                numpy.roll(numpy.pad(scores, (0, windows.shape[1] - 1), "minimum"), _FLANK), starts[1:]
+            )
             places = (starts + [piece.argmax() for piece in pieces] - _FLANK).clip(0, len(windows) - 1)
             counted = weights
         return places

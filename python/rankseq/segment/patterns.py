@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError, warn_of
-from rankseq.io.rows import iter_lines, read_rows, split_lines, find_separator
 from rankseq.io.output import suffix_of
+from rankseq.io.rows import find_separator, iter_lines, read_rows, split_lines
 from rankseq.io.sequences import Path, is_path
 
 CATALOGUE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "plant_classes.tsv")

@@ -31,7 +31,7 @@ def search_profiles(path: Path, proteins: Sequence[bytes], threads: int) -> Iter
         for curated in (True, False):
             chosen = [profile for profile in profiles if profile.cutoffs.gathering_available() == curated]
             cutoffs = {"bit_cutoffs": "gathering"} if curated else {"incE": _MOST_EXPECTED, "incdomE": _MOST_EXPECTED}
-            for hits in hmmer.hmmsearch(chosen, block, cpus=threads, Z=1, domZ=1, **cutoffs):  # type: ignore[call-overload]
+            for hits in hmmer.hmmsearch(chosen, block, cpus=threads, Z=1, domZ=1, **cutoffs):  # type: ignore[arg-type]
                 for hit in hits.included:
                     for domain in hit.domains.included:
                         yield int(hit.name), domain.env_from - 1, domain.env_to, hits.query.name, domain.i_evalue

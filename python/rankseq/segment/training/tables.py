@@ -102,7 +102,9 @@ def observe(piece: Piece, share: float, rng: numpy.random.Generator) -> Observat
             is_true = numpy.isin(edges, [edge for isoform in annotated for edge in isoform[number]])
             window = numpy.arange(signal.window[0], signal.window[1] - 2) + 128
             true.append(padded[edges[is_true, None] + window])
-            decoys.append(padded[rng.permutation(edges[~is_true])[: int(share * _DECOYS_A_SIGNAL / 2) + 1, None] + window])
+            decoys.append(
+                padded[rng.permutation(edges[~is_true])[: int(share * _DECOYS_A_SIGNAL / 2) + 1, None] + window]
+            )
     return Observations(counts, [(numpy.vstack(true), numpy.vstack(decoys)) for true, decoys in sites], lengths)
 
 
@@ -126,7 +128,7 @@ def _chain(counts: Array, order: int) -> Array:
         seen = counts.reshape(-1, 4**level, 4).sum(axis=0)
         lower = numpy.tile(chances, (len(seen) // len(chances), 1))
         chances = (seen + _PRIOR_COUNTS * lower) / (seen.sum(axis=1, keepdims=True) + _PRIOR_COUNTS)
-    return numpy.log(numpy.tile(chances.ravel(), 4 ** (5 - order)))
+    return numpy.tile(numpy.log(chances).ravel(), 4 ** (5 - order))
 
 
 def _fit_signal(signal: Signal, true: Array, decoys: Array) -> list[float]:
@@ -134,13 +136,17 @@ def _fit_signal(signal: Signal, true: Array, decoys: Array) -> list[float]:
     windows, width = numpy.vstack([true, decoys]), true.shape[1]
     labels, known = numpy.arange(len(windows)) < len(true), windows != _NO_TRIMER
     cells = (windows + 64 * numpy.arange(width))[known]
-    design = csr_array((numpy.ones(len(cells)), cells, numpy.append(0, known.sum(axis=1).cumsum())), (len(windows), 64 * width))
+    design = csr_array(
+        (numpy.ones(len(cells)), cells, numpy.append(0, known.sum(axis=1).cumsum())), (len(windows), 64 * width)
+    )
     # Centred, an unknown trimer scores what a usual one does.
     usual = design.mean(axis=0).reshape(width, 64)
     scales = numpy.repeat(numpy.power(_PENALTIES, -0.5), (4, 16, 64))
     fold = scales[:, None] * numpy.vstack([numpy.eye(4**k).repeat(4 ** (3 - k), axis=1) for k in (1, 2, 3)])
     # Besides weights of its own, a position has a share in those of its neighbourhood, which learn composition.
-    nearness = 1 - abs(numpy.arange(width)[:, None] - numpy.arange(0, width + _NEIGHBOURHOOD, _NEIGHBOURHOOD)) / _NEIGHBOURHOOD
+    nearness = (
+        1 - abs(numpy.arange(width)[:, None] - numpy.arange(0, width + _NEIGHBOURHOOD, _NEIGHBOURHOOD)) / _NEIGHBOURHOOD
+    )
     distance = abs(numpy.arange(width) + signal.window[0] + 1)
     spread = numpy.hstack([numpy.diag(numpy.minimum(_SHARP / numpy.maximum(distance, 1), 1)), nearness.clip(0) / 2])
     prior = numpy.log((len(true) + 1) / (len(decoys) + 1))
@@ -157,13 +163,18 @@ def _fit_signal(signal: Signal, true: Array, decoys: Array) -> list[float]:
         value = numpy.logaddexp(0, logits).sum() - logits[labels].sum() + weights[1:] @ weights[1:] / 2
         return value, numpy.append(misses.sum(), slopes.ravel() + weights[1:])
 
-    weights = minimize(loss, numpy.zeros(1 + len(fold) * spread.shape[1]), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x
+    weights = minimize(
+        loss, numpy.zeros(1 + len(fold) * spread.shape[1]), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}
+    ).x
     return [signal.window[0], signal.floor, weights[0], *table(weights).ravel()]
 
 
 def _length_table(lengths: list[int], shortest: int, longest: int) -> list[float]:
     """A density of the logarithms, smoothed to suit their number, and then the step of a geometric tail."""
-    seen, grid = numpy.array([length for length in lengths if length >= shortest] or [200]), numpy.arange(shortest, longest + 1)
+    seen, grid = (
+        numpy.array([length for length in lengths if length >= shortest] or [200]),
+        numpy.arange(shortest, longest + 1),
+    )
     logs, quartiles = numpy.log(seen), numpy.quantile(numpy.log(seen), [0.1, 0.5])
     width = max(quartiles[1] - quartiles[0], 0.2) * len(seen) ** -0.2
     values, counts = numpy.unique(logs, return_counts=True)

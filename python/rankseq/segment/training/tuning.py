@@ -121,8 +121,13 @@ def train_gene_model(
     observed = [observe(piece, len(piece.letters) / bases, rng) for piece in pieces]
     folds = []
     for fold in range(_FOLDS):
-        tables, held = fit_tables([each for at, each in enumerate(observed) if at % _FOLDS != fold]), pieces[fold::_FOLDS]
+        tables, held = (
+            fit_tables([each for at, each in enumerate(observed) if at % _FOLDS != fold]),
+            pieces[fold::_FOLDS],
+        )
         folds.append((held, _core.Trial(tables, [piece.letters for piece in held], threads)))
     weights, final = _evolve(_Examiner(folds[1:], threads), rng, progress), _Examiner(folds[:1], threads)
     named = dict(zip(_WEIGHTS, weights.tolist(), strict=True))
-    return TrainedModel(fit_tables(observed), named, sound, final.judge(weights), len(final.truth.genes), [dna, annotation])
+    return TrainedModel(
+        fit_tables(observed), named, sound, final.judge(weights), len(final.truth.genes), [dna, annotation]
+    )

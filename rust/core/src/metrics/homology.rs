@@ -92,6 +92,25 @@ fn extend<'a>(scores: &[[i8; 32]; 32], pairs: impl Iterator<Item = (&'a u8, &'a 
     best
 }
 
+/// Lambda for the letters of this pair. Two proteins that are rich in the same letters score well by chance, and
+/// have a lower one (Schäffer et al. 2001).
+fn pair_lambda(pair: [&[u8]; 2]) -> f64 {
+    let [x, y] = pair.map(|codes| {
+        let mut counts = [0.0; 21];
+        codes.iter().for_each(|&code| counts[code as usize] += 1.0);
+        counts
+    });
+    // By score, from the least, -4, up.
+    let mut counts = [0.0; 16];
+    (0..400).for_each(|at| counts[(BLOSUM62[at / 20][at % 20] + 4) as usize] += x[at / 20] * y[at % 20]);
+    let excess =
+        |lambda: f64| (-4..).zip(counts).map(|(score, count)| count * (lambda * score as f64).exp_m1()).sum::<f64>();
+    (1..=6).fold(0.0, |lambda, halving| {
+        let higher = lambda + LAMBDA / (1 << halving) as f64;
+        if excess(higher) <= 0.0 { higher } else { lambda }
+    })
+}
+
 /// The pairs with at least `least_bits`, by query and then by item.
 pub fn homologues(queries: &Ragged<u32>, collection: &Ragged<u32>, least_bits: f64) -> Result<Vec<Homologue>> {
     let group_of = LETTERS.map(|letter| GROUPS.iter().position(|group| group.contains(&letter)).unwrap_or(0));
@@ -130,18 +149,21 @@ pub fn homologues(queries: &Ragged<u32>, collection: &Ragged<u32>, least_bits: f
         segments.sort_unstable();
         let pairs = segments.chunk_by(|a, b| a.0 == b.0).filter_map(|segments| {
             let (item, mut chain) = (segments[0].0, Vec::<([usize; 2], usize)>::new());
-            let mut nats = FURTHER_SEGMENT - (K * x.len() as f64 * items.get(item).len() as f64).ln();
+            let mut total = 0.0;
             for &(_, negated, starts, len) in segments.iter().take(100) {
                 // Extension overshoots a gap by a few letters.
                 let precedes =
                     |(a, len): ([usize; 2], usize), b: [usize; 2]| a[0] + len <= b[0] + 8 && a[1] + len <= b[1] + 8;
                 if chain.iter().all(|&other| precedes(other, starts) || precedes((starts, len), other.0)) {
                     chain.push((starts, len));
-                    nats += LAMBDA * -negated as f64 - FURTHER_SEGMENT;
+                    total -= negated as f64;
                 }
             }
-            let bits = nats / std::f64::consts::LN_2;
-            (bits >= least_bits).then_some(Homologue { query, item, bits })
+            let y = items.get(item);
+            let cost = (K * x.len() as f64 * y.len() as f64).ln() + FURTHER_SEGMENT * (chain.len() - 1) as f64;
+            let bits =
+                |lambda: f64| Some((lambda * total - cost) / std::f64::consts::LN_2).filter(|&bits| bits >= least_bits);
+            bits(LAMBDA).and_then(|_| bits(pair_lambda([&x, y]))).map(|bits| Homologue { query, item, bits })
         });
         Ok(pairs.collect::<Vec<_>>())
     };
