@@ -23,6 +23,10 @@ NAMES = [
     "gene_finding",
     "frames",
     "tags",
+    "ontology",
+    "actuators",
+    "genomic",
+    "effects",
     "embedding",
     "strings",
 ]

@@ -6,6 +6,8 @@ import sys
 from benchmarks.harness import COST_COLUMNS, RANKSEQ, Table, cost_cells, have, made, measure, shell
 from benchmarks.plant_dna import REGIONS, copies, unpacked
 
+#: Where Debian has them.
+SNAP_MODELS = "/usr/share/snap/HMM"
 SPECIES = {"ath_test": ("arabidopsis", "A.thaliana.hmm"), "osa_test": ("rice", "O.sativa.hmm")}
 
 
@@ -23,7 +25,7 @@ def main() -> None:
         ours = measure(f"{RANKSEQ} genes {dna}", "genes.gff3")
         table.row([region, "rankseq", *f1(region, "genes.gff3"), *cost_cells(ours, ours)])
         if have("snap-hmm"):
-            cost = measure(f"snap-hmm -gff -quiet {snap_model} {dna}", "snap.gff", runs=1)
+            cost = measure(f"snap-hmm -gff -quiet {SNAP_MODELS}/{snap_model} {dna}", "snap.gff", runs=1)
             # The scorer does not read SNAP's dialect.
             shell(f"{RANKSEQ} genes {dna} --annotation snap.gff -o snap.gff3")
             table.row([region, "SNAP", *f1(region, "snap.gff3"), *cost_cells(cost, ours)])
@@ -36,7 +38,13 @@ def main() -> None:
     ours = measure(f"{RANKSEQ} genes {copies(5)}")
     table.row(["30 Mb", "rankseq", *cost_cells(ours, ours)])
     if have("snap-hmm"):
-        table.row(["30 Mb", "SNAP", *cost_cells(measure(f"snap-hmm -gff -quiet A.thaliana.hmm {copies(5)}"), ours)])
+        table.row(
+            [
+                "30 Mb",
+                "SNAP",
+                *cost_cells(measure(f"snap-hmm -gff -quiet {SNAP_MODELS}/A.thaliana.hmm {copies(5)}"), ours),
+            ]
+        )
     chromosome = made("chromosome.fa", f"sed '2,${{/>/d}}' {copies(50)} > chromosome.fa")
     single, double = (measure(f"{RANKSEQ} genes {chromosome}", cores=cores, runs=1) for cores in (1, 2))
     table.row(["one record of 301 Mb", "rankseq", *cost_cells(single, single)])

@@ -55,3 +55,17 @@ def lexicon(shared):
 @pytest.fixture(scope="session")
 def annotated(shared):
     return shared / "data/annotation"
+
+
+@pytest.fixture(scope="session")
+def breeding(shared):
+    return shared / "data/breeding"
+
+
+@pytest.fixture(scope="session")
+def programme(tmp_path_factory):
+    """The folder of a simulated programme, segmented, and its truth."""
+    folder = tmp_path_factory.mktemp("programme")
+    truth = rankseq.breeding.simulate_programme(folder, seed=5)
+    rankseq.segment.segment(folder / "genome.fa", folder / "segments", annotation=folder / "genome.gff3")
+    return folder, truth

@@ -1,5 +1,7 @@
 """Seeded sequences, and files of them."""
 
+import numpy
+import pandas
 import pysam
 
 
@@ -49,3 +51,53 @@ def read_sam(path):
 
 def random_words(rng, count, letters="abcdeé字😀", longest=12):
     return ["".join(rng.choices(letters, k=rng.randint(1, longest))) for _ in range(count)]
+
+
+def planted_trial(seed, lines=150, repeats=6, noise=0.3, labels=False):
+    """Three actuators that each act on four rows in ten, and on effects that overlap. Returns the table and their
+    truth."""
+    rng = numpy.random.default_rng(seed)
+    line, width = numpy.repeat(range(lines), repeats), 24 if labels else 8
+    exposed = (rng.random((len(line), 3)) < 0.4) * 1.0
+    if labels:
+        values = (rng.random((lines, width)) < 0.3)[line]
+        for at in range(3):
+            values[:, 7 * at : 7 * at + 9][exposed[:, at] > 0] = at != 1
+        values ^= rng.random(values.shape) < 0.03
+        columns = {"effects": [";".join(f"label {at}" for at in numpy.flatnonzero(row)) for row in values]}
+    else:
+        signatures = numpy.array([[2, 2, -1, 0, 0, 0, 1, 0], [0, -1, 2, 2, -1, 0, 0, 0], [1, 0, 0, 0, 2, -2, 1, 0]])
+        values = (
+            rng.normal(0, 2, (lines, width))[line] + exposed @ signatures + rng.normal(0, noise, (len(line), width))
+        )
+        columns = {f"trait {at}": column for at, column in enumerate(values.T)}
+    return pandas.DataFrame({"line": [f"L{at}" for at in line]} | columns), exposed
+
+
+NOISES = {
+    "normal": lambda rng, shape: rng.normal(size=shape),
+    "skewed": lambda rng, shape: rng.lognormal(0, 0.8, shape),
+    "exponential": lambda rng, shape: rng.exponential(size=shape),
+    "heavy": lambda rng, shape: rng.standard_t(2.5, shape),
+    "outliers": lambda rng, shape: (
+        rng.normal(size=shape) + (rng.random((shape[0], 1)) < 0.03) * rng.normal(0, 10, shape)
+    ),
+    "shifted outliers": lambda rng, shape: rng.normal(size=shape) + (rng.random((shape[0], 1)) < 0.02) * 8,
+    "scores": lambda rng, shape: rng.normal(0, 0.7, shape).round(),
+}
+
+
+def barren_trial(seed, noise):
+    """Lines and correlated noise, of some size, and no actuator."""
+    rng = numpy.random.default_rng(seed)
+    lines, repeats, width = rng.choice([40, 150, 500]), rng.choice([2, 4, 8]), rng.choice([1, 3, 6])
+    line, mixing = (
+        numpy.repeat(range(lines), repeats),
+        numpy.eye(width) + (noise != "scores") * rng.normal(0, 0.4, (width, width)),
+    )
+    values = rng.integers(9, size=(lines, width))[line] + NOISES[noise](rng, (len(line), width)) @ mixing
+    return (
+        pandas.DataFrame(values, pandas.Index(line.astype(str), name="line"))
+        .add_prefix("trait ")
+        .assign(env=numpy.tile(range(repeats), lines))
+    )

@@ -7,7 +7,7 @@ from rankseq.errors import InputError, InputWarning
 from rankseq.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from rankseq import embed, io, phylo, retrieve, segment
+    from rankseq import breeding, embed, io, phylo, retrieve, segment
     from rankseq.align import Aligner, Alignment, AlignSummary
     from rankseq.distance import Metric, cdist, lrd, lrd_halves
     from rankseq.score import GenomeScores, score_genomes
@@ -23,6 +23,7 @@ __all__ = [
     "InputWarning",
     "Metric",
     "__version__",
+    "breeding",
     "cdist",
     "embed",
     "io",
@@ -37,6 +38,7 @@ __getattr__, __dir__ = on_first_use(
     __name__,
     {
         "align": "Aligner Alignment AlignSummary",
+        "breeding": "",
         "distance": "Metric cdist lrd lrd_halves",
         "embed": "",
         "io": "",

@@ -19,7 +19,7 @@ from rankseq.embed.projections import Projection
 from rankseq.errors import InputError
 from rankseq.io.output import Destination
 from rankseq.io.sequences import Path
-from rankseq.io.stored import StoredKind
+from rankseq.io.stored import State, StoredKind
 from rankseq.io.strings import Strings, StringsLike, fold_alike, read_strings
 
 if TYPE_CHECKING:
@@ -152,20 +152,29 @@ class StringEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def save(self, destination: Destination) -> None:
         """A function that serves as the metric is not saved: `load` takes it again."""
+        _STORED.save(destination, *self.state())
+
+    def state(self) -> State:
+        """What `save` stores, for a model that has this one within it."""
         check_is_fitted(self)
         metric = dataclasses.asdict(self.metric_) | ({"name": None} if callable(self.metric_.name) else {})
         seed = self.random_state if isinstance(self.random_state, int) else None
         parameters = self.get_params() | {"metric": metric, "random_state": seed, "threads": None}
         arrays = {"calibration": self.calibration_} | (vars(self.projection_) if self.projection_ else {})
-        _STORED.save(destination, {"parameters": parameters, "pivots": self.pivots_, "folded": self.folded_}, arrays)
+        return {"parameters": parameters, "pivots": self.pivots_, "folded": self.folded_}, arrays
 
     @classmethod
     def load(cls, path: Path, metric: MetricLike | None = None) -> Self:
         """`metric` is needed only if it was a function."""
         settings, arrays = _STORED.load(path)
-        stored = settings["parameters"]["metric"]
-        if stored["name"] is None and metric is None:
+        if settings["parameters"]["metric"]["name"] is None and metric is None:
             raise InputError("its metric is a function of yours, which `load` needs to be given", str(path))
+        return cls.from_state((settings, arrays), metric)
+
+    @classmethod
+    def from_state(cls, state: State, metric: MetricLike | None = None) -> Self:
+        settings, arrays = state[0], dict(state[1])
+        stored = settings["parameters"]["metric"]
         metric = Metric(**stored) if stored["name"] or metric is None else as_metric(metric)
         embedding = cls(**settings["parameters"] | {"metric": metric})
         embedding.metric_, embedding.pivots_, embedding.folded_ = metric, settings["pivots"], settings["folded"]

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import collections
 import os
+import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy
 import pandas
+from numpy.typing import NDArray
 
-from rankseq.errors import InputError, few
+from rankseq.errors import InputError, few, warn_of
 from rankseq.io.rows import Row, read_rows
 from rankseq.io.sequences import Path, is_path
 
@@ -66,6 +68,18 @@ class Frame:
         """Text, with NaN where it is missing."""
         text = self.text(column, optional=True)
         return text.astype(object).mask(text.str.lower().isin(MISSING))
+
+    def lists(self, column: str) -> list[list[str]]:
+        """Each cell's items. In text they are split by semicolons or bars."""
+        cells, text = self.cells[self.column_named(column)], self.text(column, optional=True)
+        if text.duplicated().any():
+            # In a column of distinct names, NA is one of them.
+            text = self.categories(column).fillna("")
+        split = (
+            cell if isinstance(cell, list | set | tuple | frozenset) else re.split("[;|]", plain)
+            for cell, plain in zip(cells, text, strict=True)
+        )
+        return [[name for item in items if (name := str(item).strip())] for items in split]
 
     def numbers(self, column: str) -> pandas.Series[float]:
         numbers, bad = self._parse(column)
@@ -142,7 +156,9 @@ def read_frame(table: TableLike, sheet: str | None = None, label: str = "the tab
 
 def split_header(rows: list[Row], separator: str, label: str) -> tuple[list[str], list[Row]]:
     """The header, and the rows below it. Titles and comments are left out."""
-    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#") or any(cells[1:])]
+    rows = [
+        (line, cells) for line, cells in rows if not cells[0].startswith("#") or (any(cells[1:]) and separator != " ")
+    ]
     if not rows:
         raise InputError("it is empty", label)
     extents = [max(at for at, cell in enumerate(cells, 1) if cell) for _, cells in rows[:50]]
@@ -175,3 +191,20 @@ def check_distinct(names: Sequence[str], what: str, label: str) -> None:
     if len(set(names)) < len(names):
         repeated = [name for name, count in collections.Counter(names).items() if count > 1]
         raise InputError(f"two {what} are named {few(repeated)}", label)
+
+
+def join_by_name(names: Iterable[str], known: Iterable[str], what: str, label: str) -> NDArray[numpy.intp]:
+    """The place of each name among the `known`, or -1. Those without one are counted and named in a note."""
+    names, place_of = list(names), {name: place for place, name in enumerate(known)}
+    places = numpy.array([place_of.get(name, -1) for name in names], numpy.intp)
+    missing = list(dict.fromkeys(name for name in names if name not in place_of))
+    if missing and (places < 0).all():
+        raise InputError(
+            (
+                f"none of its names, such as {few(missing, 3)}, has {what}. Those have names such as "
+                f"{few(list(place_of), 3)}"
+            ),
+            label,
+        )
+    warn_of([f"{label}: {len(missing):,} name(s) without {what}: {few(missing)}"] if missing else [])
+    return places

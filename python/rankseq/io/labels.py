@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rankseq.errors import InputError, few
-from rankseq.io.frames import TableLike, read_frame
+from rankseq.io.frames import Frame, TableLike, read_frame
 
 
 def read_labels(table: TableLike, column: str | None = None, id: str | None = None) -> dict[str, str]:
@@ -22,3 +22,26 @@ def read_labels(table: TableLike, column: str | None = None, id: str | None = No
         if isinstance(label, str) and labels.setdefault(name, label) != label:
             raise frame.fault(row, f"{name} is listed twice, as {labels[name]} and as {label}")
     return labels
+
+
+def lists_by(frame: Frame, key: str | None, column: str | None) -> dict[str, list[str]]:
+    """For each item of the column `key`, all the items of `column` in its rows. Both may hold lists.
+
+    By default they are the first column and the only other. If there is no other, the lists are empty.
+    """
+    others = [
+        name
+        for name in frame.columns
+        if name not in (key and frame.column_named(key), column and frame.column_named(column))
+    ]
+    if not others and key is None:
+        raise InputError(f"it needs a column besides {column}", frame.label)
+    key = others.pop(0) if key is None else key
+    if column is None and len(others) > 1:
+        raise InputError(f"name the column that goes with {key}: {few(others, 12)}", frame.label)
+    values = frame.lists(column or others[0]) if column or others else [[]] * len(frame)
+    lists: dict[str, list[str]] = {}
+    for names, items in zip(frame.lists(key), values, strict=True):
+        for name in names:
+            lists.setdefault(name, []).extend(items)
+    return lists

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rankseq.errors import InputError, warn_of
-from rankseq.io.sequences import Sequences, is_one_sequence, is_path, open_sequences
+from rankseq.io.sequences import Path, Sequences, is_one_sequence, is_path, open_sequences
+from rankseq.io.strings import Strings, read_strings
 
 # In order of trust: our own and Ensembl's field, NCBI's, the loci of Arabidopsis and rice, and UniProt's.
 _GENE_PATTERNS = [
@@ -28,7 +30,7 @@ class Protein(NamedTuple):
     letters: bytes
 
 
-def iter_proteins(proteins: Sequences, gene_pattern: str | None = None) -> Iterator[Protein]:
+def iter_proteins(proteins: Sequences, gene_pattern: str | None = None, *, dna_too: bool = False) -> Iterator[Protein]:
     """The gene is the first group of `gene_pattern` in the header. Where none is named, it is the protein."""
     try:
         patterns = [re.compile(gene_pattern)] if gene_pattern else _GENE_PATTERNS
@@ -41,10 +43,21 @@ def iter_proteins(proteins: Sequences, gene_pattern: str | None = None) -> Itera
     reader = open_sequences(proteins, label, "protein")
     while batch := reader.next_batch():
         letters = b"".join(letters[:1000] for _, letters, _ in batch[:100])
-        if len(letters) >= 60 and len(letters.translate(None, b"ACGTUN")) < len(letters) / 20:
+        if not dna_too and len(letters) >= 60 and len(letters.translate(None, b"ACGTUN")) < len(letters) / 20:
             raise InputError("this is DNA, not protein. `rankseq genes -o FILE.faa` gives its proteins", label)
         for title, letters, _ in batch:
             name = title.replace("\t", " ").partition(" ")[0]
             gene = next(filter(None, (pattern.search(headers.get(name, title)) for pattern in patterns)), None)
             yield Protein(name, gene[gene.lastindex or 0] if gene else name, letters.removesuffix(b"*"))
     warn_of(reader.notes())
+
+
+def read_by_gene(path: Path, known: Container[str]) -> Strings:
+    """Sequences under the names that a table knows: their own, or else their genes', of which the longest stands."""
+    chosen: dict[str, bytes] = {}
+    for name, gene, letters in iter_proteins(path, dna_too=True):
+        if name in chosen and name in known and gene == name:
+            raise InputError("two records have this name", str(path), f"record {name}")
+        key = name if name in known else gene
+        chosen[key] = max(chosen.get(key, b""), letters, key=len)
+    return replace(read_strings(chosen, str(path)), file=path)

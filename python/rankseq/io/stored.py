@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rankseq import _core
 from rankseq.io.output import Destination, open_output
@@ -13,6 +13,10 @@ from rankseq.io.sequences import Path
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+
+#: Settings, which JSON can hold, and arrays.
+State: TypeAlias = "tuple[dict[str, Any], dict[str, NDArray[Any]]]"
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,11 @@ class StoredKind:
         with open_output(destination, inputs) as file:
             _core.write_sections(file, (self.tag, self.version, self.description), sections)
 
-    def load(self, path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def is_kind_of(self, path: Path) -> bool:
+        with open(path, "rb") as file:
+            return file.read(16)[8:] == self.tag
+
+    def load(self, path: Path) -> State:
         import numpy
 
         head, *sections = _core.read_sections(path, (self.tag, self.version, self.description))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError, warn_of
-from rankseq.io.sequences import Sequences, is_one_sequence, is_path, open_sequences
+from rankseq.io.output import suffix_of
+from rankseq.io.sequences import Path, Sequences, is_one_sequence, is_path, open_sequences
 
 
 @dataclass(frozen=True)
@@ -95,3 +97,8 @@ def _as_text(item: Any, label: str, number: int) -> str:
     if not is_one_sequence(item):
         raise InputError(f"{item!r} is not a string", label, f"item {number}")
     return item.decode("latin-1") if isinstance(item, bytes | bytearray) else str(getattr(item, "seq", item))
+
+
+def holds_records(path: Path) -> bool:
+    """Whether a file is FASTA or the like. A pipe, which a look would use up, counts as not."""
+    return os.path.isfile(path) and suffix_of(path) != "xlsx" and _core.Source(path).format != "text"

@@ -88,7 +88,7 @@ class MotifFinder:
     def _profile(self, windows: Array, weights: Array) -> Array:
         counts = numpy.array([numpy.bincount(column, weights, _OTHER + 1)[:_OTHER] for column in windows.T]) + 1e-9
         imagined = counts @ self.replacements / counts.sum(axis=1, keepdims=True)
-        return (counts + _IMAGINED * imagined) / (weights.sum() + _IMAGINED)  # type: ignore[no-any-return]
+        return (counts + _IMAGINED * imagined) / (weights.sum() + _IMAGINED)
 
     def _align(self, windows: Array, starts: Array, anchors: Array, counted: Array, weights: Array) -> Array:
         """Each member's window that best fits the profile of the anchored ones, and then of all."""

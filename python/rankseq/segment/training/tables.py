@@ -153,7 +153,7 @@ def _fit_signal(signal: Signal, true: Array, decoys: Array) -> list[float]:
 
     def table(weights: Array) -> Array:
         scores = spread @ weights[1:].reshape(-1, len(fold)) @ fold
-        return scores - (scores * usual).sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return scores - (scores * usual).sum(axis=1, keepdims=True)
 
     def loss(weights: Array) -> tuple[float, Array]:
         logits = design @ table(weights).ravel() + weights[0] + prior

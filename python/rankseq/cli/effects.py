@@ -1,0 +1,190 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from rankseq.cli import options, table_options
+from rankseq.cli.console import tell
+from rankseq.errors import InputError, few
+from rankseq.io.tables import write_frame
+
+if TYPE_CHECKING:
+    from rankseq.breeding.effects import EffectClassifier
+    from rankseq.io.strings import Strings
+
+_TRAIN = "rankseq effects train markers.vcf plots.csv --trait yield --environment site,year -o yield.rsm"
+_PREDICT = "rankseq effects predict yield.rsm candidates.vcf --best high"
+_EVALUATE = "rankseq effects evaluate proteins.faa genes.tsv --labels traits --ontology to.obo"
+
+
+@click.group("effects", epilog=options.example(_TRAIN, _PREDICT, _EVALUATE))
+def command() -> None:
+    """Learn effects from sequences or markers.
+
+    From FASTA it learns labels, such as drought tolerance. From genotypes it learns a measured trait, such as yield.
+    """
+
+
+_learning = options.together(
+    click.argument("inputs"),
+    click.argument("table"),
+    click.option("--trait", metavar="COLUMN", help="For genotypes: what to predict.  [default: the only trait]"),
+    table_options.columns("--environment", help="Those of each record, to be fitted in one model."),
+    click.option("--kernel", type=click.Choice(["auto", "gblup", "rkhs"]), default="auto", show_default=True),
+    click.option("--labels", metavar="COLUMN", help="For sequences: their labels, split by semicolons."),
+    click.option("--ontology", metavar="FILE", help="An OBO file that the predictions must agree with."),
+    click.option("--patterns", metavar="FILE", help="The protein classes to use.  [default: built in]"),
+    click.option(
+        "--representation",
+        type=click.Choice(["neighbours", "kmers", "classes", "embedding", "word2vec"]),
+        multiple=True,
+        help="[default: the first three]",
+    ),
+    table_options.id_and_block,
+    options.seed,
+    options.threads,
+)
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """What `train` and `evaluate` are both told."""
+
+    inputs: str
+    table: str
+    trait: str | None
+    environment: list[str] | None
+    kernel: Literal["auto", "gblup", "rkhs"]
+    labels: str | None
+    ontology: str | None
+    patterns: str | None
+    representation: tuple[str, ...]
+    id: str | None
+    block: list[str] | None
+    sheet: str | None
+    seed: int
+    threads: int | None
+
+    @property
+    def files(self) -> list[str | None]:
+        return [self.inputs, self.table, self.ontology, self.patterns]
+
+    @property
+    def is_of_sequences(self) -> bool:
+        from rankseq.io.strings import holds_records
+
+        for_sequences, for_markers = (
+            self.labels or self.ontology or self.patterns or self.representation,
+            self.trait or self.environment or self.block,
+        )
+        if for_sequences and for_markers:
+            raise click.UsageError("these options are partly for sequences and partly for genotypes")
+        return bool(for_sequences or (not for_markers and holds_records(self.inputs)))
+
+    def sequences(self) -> tuple[Strings, dict[str, list[str]], EffectClassifier]:
+        from rankseq.breeding.effects import EffectClassifier
+        from rankseq.io.frames import read_frame
+        from rankseq.io.labels import lists_by
+        from rankseq.io.proteins import read_by_gene
+
+        labels = lists_by(read_frame(self.table, self.sheet), self.id, self.labels)
+        classifier = EffectClassifier(
+            self.ontology, patterns=self.patterns, random_state=self.seed, threads=self.threads
+        )
+        classifier.set_params(representations=self.representation or classifier.representations)
+        return read_by_gene(self.inputs, labels), labels, classifier
+
+    def records(self) -> tuple[Any, Any, Any, Any]:
+        from rankseq.io.phenotypes import read_phenotypes
+
+        table = read_phenotypes(
+            self.table, id=self.id, environment=self.environment, block=self.block, traits=self.trait, sheet=self.sheet
+        )
+        traits = list(table.select_dtypes(float))
+        if len(traits) > 1:
+            raise InputError(f"name one of its traits with --trait: {few(traits, 12)}", self.table)
+        return self.inputs, table[traits[0]], table.get("environment"), table.get("block")
+
+
+@command.command("train", epilog=options.example(_TRAIN, "rankseq effects train proteins.faa genes.tsv -o labels.rsm"))
+@click.option("-o", "--output", required=True, metavar="FILE", help="Where to save the model.")
+@_learning
+def train(output: str, **given: Any) -> None:
+    """Learn a model, and save it.
+
+    INPUTS is FASTA, or genotypes as a table, VCF or HapMap. TABLE has their effects, and is joined by name.
+    """
+    lesson = _Lesson(**given)
+    options.check_paths(inputs=lesson.files, outputs=[output])
+    if lesson.is_of_sequences:
+        sequences, labels, model = lesson.sequences()
+        model.fit(sequences, labels)
+    else:
+        from rankseq.breeding.traits import TraitPredictor
+
+        model = TraitPredictor(lesson.kernel, lesson.seed).fit(*lesson.records())
+    model.save(output)
+    tell(model.describe())
+
+
+@command.command("evaluate", epilog=options.example(_EVALUATE))
+@options.output
+@click.option("--folds", default=5, show_default=True, help="For cross-validation.")
+@_learning
+def evaluate(output: str, folds: int, **given: Any) -> None:
+    """Cross-validate, beside the trivial baseline.
+
+    INPUTS and TABLE are as for train. Lines are left out whole. Sequences are left out at random, and with their
+    homologues.
+    """
+    from rankseq import breeding
+
+    lesson = _Lesson(**given)
+    options.check_paths(inputs=lesson.files, outputs=[output])
+    if lesson.is_of_sequences:
+        result: Any = breeding.evaluate_effects(*lesson.sequences(), folds=folds, seed=lesson.seed)
+    else:
+        result = breeding.evaluate_trait(*lesson.records(), kernel=lesson.kernel, folds=folds, seed=lesson.seed)
+    result.write(output)
+    tell(result.describe())
+
+
+@command.command("predict", epilog=options.example(_PREDICT, "rankseq effects predict labels.rsm new.faa"))
+@click.argument("model")
+@click.argument("inputs")
+@options.output
+@click.option("--best", type=click.Choice(["high", "low"]), default="high", show_default=True, help="For a trait.")
+@click.option("--environment", metavar="NAME", help="One that the model knows.  [default: the mean of all]")
+@click.option("--least", default=0.2, show_default=True, help="For labels, the least probability that is listed.")
+@options.threads
+def predict(
+    model: str,
+    inputs: str,
+    output: str,
+    best: Literal["high", "low"],
+    environment: str | None,
+    least: float,
+    threads: int | None,
+) -> None:
+    """Rank new lines, or label new sequences.
+
+    Lines come best first, with standard errors. Labels come with the neighbours and classes that speak for them.
+    """
+    from rankseq.breeding.effects.classifier import STORED, EffectClassifier
+    from rankseq.breeding.traits import TraitPredictor
+
+    options.check_paths(inputs=[model, inputs], outputs=[output])
+    if STORED.is_kind_of(model):
+        table = EffectClassifier.load(model).set_params(threads=threads).explain(inputs, least)
+        summary = f"{table.sequence.nunique():,} sequences got {len(table):,} labels"
+    else:
+        predictor = TraitPredictor.load(model)
+        table = predictor.rank(inputs, best, environment).reset_index()
+        summary = (
+            f"of {len(table):,} lines, {table.id[0]} has the {best}est {predictor.trait_}: {table.predicted[0]:.4g} "
+            f"± {table.standard_error[0]:.2g}"
+        )
+    write_frame(output, table)
+    tell(summary)

@@ -1,0 +1,99 @@
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal
+
+import click
+
+from rankseq.cli import options, table_options
+from rankseq.cli.console import tell
+from rankseq.errors import few
+from rankseq.io.output import check_drawing
+
+
+@click.command(
+    "ontology",
+    epilog=options.example(
+        "rankseq ontology labels.tsv -o effects.obo --draw effects.svg",
+        "rankseq ontology genes.tsv --label traits --genes gene --tags tags.tsv --curated to.obo",
+    ),
+)
+@click.argument("table")
+@options.output
+@click.option("--label", metavar="COLUMN", help="The labels.  [default: the first column that has no other role]")
+@click.option("--features", metavar="COLUMN", help="Their features.  [default: the only other column, if any]")
+@click.option("--genes", metavar="COLUMN", help="Or their genes.")
+@click.option("--tags", metavar="FILE", help="The genes' classes, as `rankseq tag` writes them.")
+@click.option("--classes", metavar="COLUMN", help="Or the column of TABLE that has each gene's classes.")
+@click.option(
+    "--evidence",
+    type=click.Choice(["auto", "names", "shared-classes", "genes", "all-classes"]),
+    default="auto",
+    show_default=True,
+    help="What a label's features are.",
+)
+@click.option(
+    "--tolerance", default=0.0, show_default=True, help="The share of a parent's features that may be lacking."
+)
+@click.option("--curated", metavar="FILE", help="An OBO file to compare with. It also names labels that are its IDs.")
+@click.option("--draw", metavar="FILE", help="Also draw the hierarchy, as .svg, .pdf or .png.")
+@table_options.sheet
+@options.seed
+def command(
+    table: str,
+    output: str,
+    label: str | None,
+    features: str | None,
+    genes: str | None,
+    tags: str | None,
+    classes: str | None,
+    evidence: Literal["auto", "names", "shared-classes", "genes", "all-classes"],
+    tolerance: float,
+    curated: str | None,
+    draw: str | None,
+    sheet: str | None,
+    seed: int,
+) -> None:
+    """Arrange effects in a hierarchy.
+
+    B descends from A when it has all of A's features. TABLE has a header, and a cell may hold a list, split by
+    semicolons. Without features or genes, the words of the labels serve. The output is OBO, or by the suffix a table
+    that says why each edge is there.
+    """
+    options.check_paths(inputs=[table, tags, curated], outputs=[output, draw])
+    if (features and genes) or (tags and classes) or ((tags or classes) and not genes):
+        raise click.UsageError("give --features, or --genes with --tags or --classes or neither")
+    if draw:
+        check_drawing(draw)
+
+    from rankseq.breeding.ontology import build_ontology, read_obo
+    from rankseq.io.frames import read_frame
+    from rankseq.io.labels import lists_by
+
+    frame, reference = read_frame(table, sheet), read_obo(curated) if curated else None
+    given = lists_by(frame, label, genes or features)
+    if reference:
+        names = {term.id: term.labels[0] for term in reference.terms}
+        given = {names.get(key, key): items for key, items in given.items()}
+    known = (
+        lists_by(read_frame(tags), "gene", "class") if tags else lists_by(frame, genes, classes) if classes else None
+    )
+    ontology = build_ontology(
+        None if genes else given,
+        genes=given if genes else None,
+        classes=known,
+        evidence=evidence,
+        tolerance=tolerance,
+        seed=seed,
+    )
+    ontology = replace(ontology, files=[table, tags, curated])
+    ontology.write(output)
+    if draw:
+        ontology.draw(draw)
+    if merged := [f"{term.synonyms[0]!r} is {term.labels[0]!r}" for term in ontology.terms if term.synonyms]:
+        tell(f"note: merged the spellings of {len(merged):,} label(s): {few(merged)}")
+    if ontology.typos:
+        tell(f"note: kept apart, but perhaps typos: {few([f'{a!r} and {b!r}' for a, b in ontology.typos], 20)}")
+    tell(ontology.describe())
+    if reference:
+        tell(ontology.compare(reference).describe())

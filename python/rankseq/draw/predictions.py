@@ -1,0 +1,64 @@
+"""Drawings of predictions, beside what was observed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy
+import pandas
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from rankseq.draw import BLUE, INK, MARK, PALE, label
+
+_MOST_BARS = 30
+
+
+def paint_observed(figure: Figure, predictions: pandas.DataFrame, trait: str) -> None:
+    """Both less the mean of their environment, which would otherwise flatter the prediction."""
+    observed, predicted = (predictions[column] - predictions["mean"] for column in ("observed", "predicted"))
+    figure.set_size_inches(6, 5)
+    axes = figure.subplots()
+    axes.scatter(
+        predicted,
+        observed,
+        9,
+        BLUE,
+        alpha=max(min(300 / len(observed), 0.8), 0.12),
+        linewidths=0,
+        rasterized=len(observed) > 1500,
+    )
+    axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
+    axes.set(xlabel=f"predicted {label(trait)}, less its environment's mean", ylabel="observed, likewise")
+
+
+def paint_calibration(figure: Figure, truth: NDArray[Any], chances: Mapping[str, NDArray[Any]]) -> None:
+    figure.set_size_inches(6, 5)
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=PALE)
+    for (kind, predicted), colour in zip(chances.items(), (BLUE, MARK, INK), strict=False):
+        bins = pandas.DataFrame({"said": predicted.ravel(), "true": truth.ravel()}).groupby(
+            (predicted.ravel() * 9.999).astype(int)
+        )
+        means = bins.mean()[bins.size() >= 10]
+        axes.plot(means["said"], means["true"], "o-", color=colour, label=f"{kind} folds")
+    axes.set(xlabel="predicted probability of a label", ylabel="share of those that have it")
+    axes.legend(frameon=False)
+
+
+def paint_bars(
+    figure: Figure, values: pandas.Series[float], title: str, errors: pandas.Series[float] | None = None
+) -> None:
+    """The first few of a ranking. With `errors`, they are points with bars, since their zero may be far away."""
+    shown = values[:_MOST_BARS]
+    figure.set_size_inches(8, 0.22 * len(shown) + 0.9)
+    axes, rows = figure.subplots(), numpy.arange(len(shown))
+    if errors is None:
+        axes.barh(rows, shown, color=[MARK, *[BLUE] * len(shown)])
+    else:
+        axes.errorbar(shown, rows, xerr=errors[:_MOST_BARS], fmt="o", color=BLUE, ecolor=PALE, markersize=4)
+    axes.set_yticks(rows, [label(name, 50) for name in shown.index])
+    axes.set(ylim=(max(len(shown), 1) - 0.4, -0.6), xlabel=label(title, 100))
+    if len(values) > len(shown):
+        axes.set_title(f"The first {len(shown)} of {len(values):,}", loc="left", style="italic")
