@@ -12,6 +12,8 @@ import rankseq
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "fixtures" / "cases"
 RANKSEQ = [sys.executable, "-m", "rankseq"]
+#: With the commands of this environment first.
+ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 @pytest.fixture
@@ -45,6 +47,14 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder that the demo leaves. A test that writes there takes a copy."""
+    folder = tmp_path_factory.mktemp("demo")
+    subprocess.run([*RANKSEQ, "demo", "-o", folder], check=True, capture_output=True)
+    return folder
 
 
 @pytest.fixture(scope="session")

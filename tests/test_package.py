@@ -5,10 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from conftest import CASES, ROOT
+from conftest import ROOT
 from synthetic import read_sam
 
 from rankseq.cli import COMMANDS
+from rankseq.cli.demo import TOUR
 
 RUST_LAYERS = "error < seq simd parallel < io store pmer tree < lrd index < metrics segment < align < score < phylo"
 PYTHON_LAYERS = (
@@ -17,26 +18,45 @@ PYTHON_LAYERS = (
 )
 
 
-def test_the_demo_aligns_its_reads_where_they_came_from(cli, tmp_path):
-    cli("demo", "-o", "tour")
-    records = [record for record in read_sam(tmp_path / "tour/human.sam") if not record.has_tag("SA")]
+def test_the_demo_aligns_its_reads_where_they_came_from(demo):
+    records = [record for record in read_sam(demo / "human.sam") if not record.has_tag("SA")]
     starts = [
         f"_{record.reference_start - record.query_alignment_start + 1}{'+-'[record.is_reverse]}" for record in records
     ]
     assert sum(record.query_name.endswith(start) for record, start in zip(records, starts, strict=True)) > 19_700
 
 
-def test_commands_whose_work_is_in_rust_import_no_heavy_library():
-    for arguments in (["--help"], ["align", CASES / "fasta/clean.fa", CASES / "fastq/clean.fq"]):
+def test_the_demo_tours_every_job():
+    assert {line.split()[0] for line in TOUR.values()} == set(COMMANDS) - {"cohort", "index", "demo"}
+
+
+def test_commands_whose_work_is_in_rust_import_no_heavy_library(demo):
+    lines = [
+        "--help",
+        "align human.fa human_reads.fq",
+        "score genomes.fa human_reads.fq",
+        "dist genomes.fa",
+        "tree genomes.fa",
+    ]
+    lines += [
+        "place tree.nwk genomes.fa human.fa",
+        "codons human.fa",
+        "orfs human.fa",
+        "genes genome.fa",
+        "tag proteins.faa",
+    ]
+    for arguments in map(str.split, [*lines, "search words.txt words.txt"]):
         command = [sys.executable, "-X", "importtime", "-m", "rankseq", *arguments]
-        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        imports = subprocess.run(command, cwd=demo, capture_output=True, text=True, check=True).stderr
         assert "click" in imports
         assert not re.search(r"\| +(numpy|Bio|pandas|matplotlib|tqdm)\b", imports)
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_ends_with_an_example(cli, command):
-    assert f"rankseq {command} " in cli(command, "--help").stdout.partition("Example:")[2]
+@pytest.mark.parametrize("command", [*COMMANDS, "effects train", "effects evaluate", "effects predict"])
+def test_help_is_short_and_ends_with_an_example(cli, command):
+    text = cli(*command.split(), "--help").stdout
+    assert f"rankseq {command} " in text.partition("Example:")[2]
+    assert len(text.splitlines()) <= 60
 
 
 @pytest.mark.parametrize(

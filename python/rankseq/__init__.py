@@ -7,7 +7,7 @@ from rankseq.errors import InputError, InputWarning
 from rankseq.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from rankseq import breeding, embed, io, phylo, retrieve, segment
+    from rankseq import breeding, embed, io, phylo, report, retrieve, segment
     from rankseq.align import Aligner, Alignment, AlignSummary
     from rankseq.distance import Metric, cdist, lrd, lrd_halves
     from rankseq.score import GenomeScores, score_genomes
@@ -30,6 +30,7 @@ __all__ = [
     "lrd",
     "lrd_halves",
     "phylo",
+    "report",
     "retrieve",
     "score_genomes",
     "segment",
@@ -43,6 +44,7 @@ __getattr__, __dir__ = on_first_use(
         "embed": "",
         "io": "",
         "phylo": "",
+        "report": "",
         "retrieve": "",
         "score": "GenomeScores score_genomes",
         "segment": "",

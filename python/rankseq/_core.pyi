@@ -87,6 +87,7 @@ def distances(
     references: Reference | None,
     p_and_m: tuple[int, int],
     raw: bool,
+    part: tuple[int, int] | None,
     threads: int,
     progress: _Progress,
 ) -> Matrix: ...

@@ -6,7 +6,7 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Literal, TypeAlias, overload
 
 from rankseq import _core
@@ -49,6 +49,16 @@ class Alignment:
 
 
 @dataclass(frozen=True, slots=True)
+class Coverage:
+    #: Their lengths. They are laid end to end, and cut into at most 600 bins.
+    contigs: dict[str, int]
+    #: For each bin, the reference bases that alignments span in it. Empty if nothing is mapped.
+    bases: list[int]
+    #: The alignments at each whole percent of identity.
+    identities: list[int]
+
+
+@dataclass(frozen=True, slots=True)
 class AlignSummary:
     """What `Aligner.align_file` counted. Mates count singly."""
 
@@ -68,6 +78,11 @@ class AlignSummary:
     insert_deviation: float | None
     #: If fast mode left over a fifth unmapped: the share of a sample of those that sensitive mode maps.
     sensitive_gain: float | None
+    #: If it was asked for.
+    coverage: Coverage | None = field(default=None, repr=False)
+
+    def counts(self) -> dict[str, object]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "coverage"}
 
     def describe(self) -> str:
         def percent(count: int) -> str:
@@ -172,6 +187,7 @@ class Aligner:
         read_group: str | None = None,
         mapped_only: bool = False,
         force: bool = False,
+        coverage: bool = False,
         command_line: str | None = None,
         progress: Callable[[int], object] | None = None,
     ) -> AlignSummary:
@@ -179,7 +195,8 @@ class Aligner:
 
         The format follows the suffix of `output` unless it is given; `.gz` compresses. One file holds pairs if
         `interleaved` says so or, by default, if its first names come in twos. `force` runs an exact job even if
-        it may take hours. `progress` is called now and then with the number of reads done.
+        it may take hours. `coverage` also keeps the depths and identities that a report draws.
+        `progress` is called now and then with the number of reads done.
         """
         suffix = suffix_of(output)
         if format is None and suffix == "cram":
@@ -187,6 +204,7 @@ class Aligner:
         options = {
             "format": format or (suffix if suffix in ("bam", "paf") else "sam"),
             "gzip": is_path(output) and os.fspath(output).lower().endswith(".gz"),
+            "coverage": coverage,
             "read_group": read_group,
             "mapped_only": mapped_only,
             "command_line": command_line,
@@ -196,6 +214,7 @@ class Aligner:
         with open_output(output, [reads, mates, *self.index.files]) as file:
             counts, notes = self._core.align_stream(*open_reads(reads, mates), interleaved, options, file, progress)
         warn_of(notes)
+        counts["coverage"] = Coverage(self.index.contigs, *counts["coverage"]) if coverage else None
         return AlignSummary(**counts)
 
     def _refuse_hours_of_work(self, files: list[Sequences | None]) -> None:

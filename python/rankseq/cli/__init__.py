@@ -30,6 +30,7 @@ COMMANDS = [
     "search",
     "classify",
     "cluster",
+    "cohort",
     "index",
     "demo",
 ]

@@ -2,7 +2,7 @@ import click
 
 import rankseq.breeding
 from rankseq.cli import options, table_options
-from rankseq.cli.console import tell
+from rankseq.cli.console import tell, write_report
 from rankseq.io.tables import write_frame
 
 
@@ -25,6 +25,7 @@ from rankseq.io.tables import write_frame
 @click.option("--assignments", metavar="FILE", help="Also write each row's cluster and exposures.")
 @click.option("--matches", metavar="FILE", help="Also write every test against a factor.")
 @options.seed
+@options.report
 @options.threads
 def command(
     table: str,
@@ -41,6 +42,7 @@ def command(
     assignments: str | None,
     matches: str | None,
     seed: int,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Find what makes the same input behave differently.
@@ -48,7 +50,7 @@ def command(
     TABLE has a row for each observation of a line or a sequence. The output has a row for each cluster and each axis,
     with its signature and the known factor that it matches, and no rows if nothing is found.
     """
-    options.check_paths(inputs=[table, sequences, markers, factors], outputs=[output, assignments, matches])
+    options.check_paths(inputs=[table, sequences, markers, factors], outputs=[output, assignments, matches, report])
     if factors and factor:
         raise click.UsageError("give --factors or --factor, not both")
     found = rankseq.breeding.find_actuators(
@@ -58,4 +60,5 @@ def command(
     for path, frame in ((assignments, found.assignments), (matches, found.matches)):
         if path:
             write_frame(path, frame)
+    write_report(found, report)
     tell(found.describe())

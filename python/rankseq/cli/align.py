@@ -1,5 +1,4 @@
 import contextlib
-import dataclasses
 import time
 
 import click
@@ -7,7 +6,7 @@ import click
 from rankseq import Aligner, _core
 from rankseq.align import Format, Mode
 from rankseq.cli import options
-from rankseq.cli.console import command_line, progress, tell
+from rankseq.cli.console import command_line, progress, tell, write_report
 from rankseq.io.output import open_output
 
 
@@ -47,6 +46,7 @@ from rankseq.io.output import open_output
 @click.option("--max-lrd", type=int, help="In exact mode, map reads up to this LRD.  [default: those beyond chance]")
 @click.option("--force", is_flag=True, help="In exact mode, start even if it may take hours.")
 @click.option("--stats", metavar="FILE", help="Write the summary as JSON.")
+@options.report
 @options.threads
 def command(
     reference: str,
@@ -66,6 +66,7 @@ def command(
     max_lrd: int | None,
     force: bool,
     stats: str | None,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Align reads or contigs to a reference.
@@ -74,7 +75,7 @@ def command(
     standard input. Long reads need no option.
     """
     started = time.perf_counter()
-    options.check_paths(inputs=[reference, reads, mates], outputs=[output, stats])
+    options.check_paths(inputs=[reference, reads, mates], outputs=[output, stats, report])
     aligner = Aligner(
         reference,
         mode,
@@ -97,12 +98,14 @@ def command(
             read_group=read_group,
             mapped_only=mapped_only,
             force=force,
+            coverage=report is not None,
             command_line=command_line(),
             progress=stack.enter_context(progress("reads")),
         )
         if stats_file:
             import json
 
-            stats_file.write(json.dumps(dataclasses.asdict(summary), indent=2).encode() + b"\n")
+            stats_file.write(json.dumps(summary.counts(), indent=2).encode() + b"\n")
+    write_report(summary, report, aligner.index.files)
     tell(summary.describe())
     tell(f"{mode} mode, {aligner.threads} thread(s), {_core.simd_level()}: {time.perf_counter() - started:.2f} s")

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import click
 
@@ -35,3 +35,10 @@ def progress(unit: str) -> Iterator[Callable[[int], None] | None]:
             bar.update(done - bar.n)
 
         yield update
+
+
+def write_report(result: object, path: str | None, inputs: Iterable[object] = ()) -> None:
+    if path:
+        from rankseq import report
+
+        report.write_report(result, path, command=command_line(), inputs=inputs)

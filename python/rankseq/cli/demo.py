@@ -1,28 +1,50 @@
+import contextlib
 import gzip
+import importlib
 import os
 import random
 import shlex
+import sys
 from pathlib import Path
 
 import click
 
-from rankseq.cli import align, dist, options, place, score, tree
+import rankseq.breeding
+from rankseq.cli import options
 from rankseq.cli.console import tell
 from rankseq.io.output import open_output
 
 DATA = Path(__file__).parent.parent / "data"
 READS, READ_LENGTH, ERROR_RATE = 20_000, 150, 0.01
+WORDS = "barley barleys lentil lentils oat oats rice rices rye ryes wheat wheats buckwheat sorghum"
 
-#: Each is run as shown, with its files in the output folder.
-TOUR = [
-    ("Human reads on the human genome", align, "--circular human.fa human_reads.fq -o human.sam"),
-    ("Orangutan reads on it, some 15% away", align, "--circular human.fa orangutan_reads.fq -o fast.sam"),
-    ("The same in sensitive mode", align, "--circular --mode sensitive human.fa orangutan_reads.fq -o sensitive.sam"),
-    ("Which genome are those reads from", score, "genomes.fa orangutan_reads.fq -o scores.tsv"),
-    ("How far apart are the genomes", dist, "genomes.fa -o distances.tsv"),
-    ("Their tree", tree, "genomes.fa --midpoint -o tree.nwk"),
-    ("The reads, placed on it", place, "tree.nwk genomes.fa orangutan_reads.fq -o reads.jplace"),
-]
+#: Each is run as shown, in the output folder.
+TOUR = {
+    "Human reads on the human genome": "align --circular human.fa human_reads.fq -o human.sam --report align.html",
+    "Orangutan reads on it, some 15% away": "align --circular human.fa orangutan_reads.fq -o fast.sam",
+    "The same in sensitive mode": "align --circular --mode sensitive human.fa orangutan_reads.fq -o sensitive.sam",
+    "Which genome are those reads from": "score genomes.fa orangutan_reads.fq -o scores.tsv --report score.html",
+    "How far apart are the genomes": "dist genomes.fa -o distances.tsv",
+    "Their tree": "tree genomes.fa --midpoint -o tree.nwk --report tree.html",
+    "The reads, placed on it": "place tree.nwk genomes.fa orangutan_reads.fq -o reads.jplace --report place.html",
+    "Open reading frames of a mitogenome": "orfs human.fa --circular --code 2 -o orfs.fna",
+    "Their codons": "codons orfs.fna --usage --code 2 -o codon_usage.tsv",
+    "The proteins of a simulated crop": "genes genome.fa --annotation genome.gff3 -o proteins.faa",
+    "Their classes": "tag proteins.faa -o tags.tsv",
+    "All its parts, indexed": "segment genome.fa --annotation genome.gff3 -o segments --report segment.html",
+    "Its kinases without repeats": "find segments --where 'kinase AND NOT LRR' -o kinases.tsv",
+    "A hierarchy of effects": "ontology effects.tsv --genes gene --tags tags.tsv -o effects.obo --report ontology.html",
+    "What differs between trials": (
+        "actuators plots.tsv --trial trial --factors weather.tsv -o actuators.tsv --report actuators.html"
+    ),
+    "A model of yield": "effects train markers.tsv plots.tsv --trait yield --environment trial -o yield.rsm",
+    "The best new lines": "effects predict yield.rsm candidates.tsv -o ranking.tsv --report ranking.html",
+    "Labels from proteins": "effects evaluate proteins.faa effects.tsv -o evaluation.tsv --report effects.html",
+    "Words as vectors": "embed words.txt -d 4 -o vectors.tsv",
+    "Their nearest": "search words.txt words.txt -k 3 -o matches.tsv",
+    "Their clusters": "cluster words.txt --threshold 1 -o clusters.tsv",
+    "Genomes labelled by their neighbours": "classify genomes.fa --labels species.tsv --folds 3 -o labels.tsv",
+}
 
 
 @click.command("demo", epilog=options.example("rankseq demo -o rankseq-demo"))
@@ -30,30 +52,35 @@ TOUR = [
 @options.seed
 @options.threads
 def command(output: str, seed: int, threads: int | None) -> None:
-    """Run the main jobs on two real mitogenomes."""
-    output = os.path.join(".", output) if output.startswith("-") else output
+    """Run every job, on two real mitogenomes and a simulated crop."""
     os.makedirs(output, exist_ok=True)
-    _write_inputs(Path(output), random.Random(seed))
-    tell(f"From each of the human and orangutan mitogenomes, simulated {READS:,} reads and two relatives.")
-    for title, module, line in TOUR:
-        arguments = [os.path.join(output, word) if "." in word else word for word in line.split()]
-        tell(f"\n{title}:\n$ rankseq {module.command.name} {shlex.join(arguments)}")
-        module.command.main([*arguments, *(["-t", str(threads)] if threads else [])], standalone_mode=False)
-    tell(f"\nThe files are in {output}")
+    with contextlib.chdir(output):
+        _write_inputs(random.Random(seed))
+        rankseq.breeding.simulate_programme(".", seed)
+        tell(f"From each of the human and orangutan mitogenomes, simulated {READS:,} reads and two relatives.")
+        for title, line in TOUR.items():
+            tell(f"\n{title}:\n$ rankseq {line}")
+            # Headers and reports quote the command from here.
+            name, *arguments = sys.argv[1:] = shlex.split(line)
+            limit = ["-t", str(threads)] if threads and name not in ("find", "ontology") else []
+            importlib.import_module(f"rankseq.cli.{name}").command.main([*arguments, *limit], standalone_mode=False)
+    tell(f"\nThe files are in {output}. Open the .html ones in a browser.")
 
 
-def _write_inputs(folder: Path, rng: random.Random) -> None:
-    files = {"genomes.fa": b""}
+def _write_inputs(rng: random.Random) -> None:
+    files = {"genomes.fa": b"", "species.tsv": b"id\tspecies\n", "words.txt": WORDS.replace(" ", "\n").encode() + b"\n"}
     for species in ("human", "orangutan"):
         fasta = gzip.decompress((DATA / f"{species}.fa.gz").read_bytes())
         genome = b"".join(fasta.splitlines()[1:]).upper()
         files |= {f"{species}.fa": fasta, f"{species}_reads.fq": _simulate_reads(species, genome, rng)}
         files["genomes.fa"] += fasta
+        for name in (fasta.split()[0][1:].decode(), f"simulated_{species}_2", f"simulated_{species}_5"):
+            files["species.tsv"] += f"{name}\t{species}\n".encode()
         for percent in (2, 5):
             relative = _mutate(genome, percent / 100, rng)
             files["genomes.fa"] += b">simulated_%s_%d\n%s\n" % (species.encode(), percent, relative)
     for name, content in files.items():
-        with open_output(folder / name) as file:
+        with open_output(name) as file:
             file.write(content)
 
 

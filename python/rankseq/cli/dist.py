@@ -16,6 +16,7 @@ from rankseq.phylo import distance_matrix
 @options.output
 @click.option("--format", type=click.Choice(["tsv", "phylip"]), help="[default: by the suffix of -o, else tsv]")
 @click.option("--raw", is_flag=True, help="The integers of the definition, on the genomes as they are.")
+@click.option("--part", type=(int, int), metavar="I N", help="Only the I-th of N runs of rows. `cat` joins the parts.")
 @options.p_and_m
 @options.threads
 def command(
@@ -24,6 +25,7 @@ def command(
     output: str,
     format: Literal["tsv", "phylip"] | None,
     raw: bool,
+    part: tuple[int, int] | None,
     p: int | None,
     m: int | None,
     threads: int | None,
@@ -36,7 +38,7 @@ def command(
     options.check_paths(inputs=[*genomes, queries], outputs=[output])
     with progress("pairs") as update:
         matrix = distance_matrix(
-            options.one_or_many(genomes), queries, p=p, m=m, raw=raw, threads=threads, progress=update
+            options.one_or_many(genomes), queries, p=p, m=m, raw=raw, part=part, threads=threads, progress=update
         )
     matrix.write(output, format)
     tell(matrix.describe())

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+import rankseq.breeding
 from rankseq.cli import options, table_options
-from rankseq.cli.console import tell
+from rankseq.cli.console import tell, write_report
 from rankseq.errors import InputError, few
+from rankseq.io.results import Result
 from rankseq.io.tables import write_frame
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ _learning = options.together(
         help="[default: the first three]",
     ),
     table_options.id_and_block,
+    options.report,
     options.seed,
     options.threads,
 )
@@ -97,6 +100,7 @@ class _Lesson:
         return read_by_gene(self.inputs, labels), labels, classifier
 
     def records(self) -> tuple[Any, Any, Any, Any]:
+        from rankseq.io.genotypes import as_genotypes
         from rankseq.io.phenotypes import read_phenotypes
 
         table = read_phenotypes(
@@ -105,27 +109,32 @@ class _Lesson:
         traits = list(table.select_dtypes(float))
         if len(traits) > 1:
             raise InputError(f"name one of its traits with --trait: {few(traits, 12)}", self.table)
-        return self.inputs, table[traits[0]], table.get("environment"), table.get("block")
+        return as_genotypes(self.inputs), table[traits[0]], table.get("environment"), table.get("block")
+
+    def evaluate(self, data: Any, folds: int) -> Result:
+        if self.is_of_sequences:
+            return rankseq.breeding.evaluate_effects(*data, folds=folds, seed=self.seed)
+        return rankseq.breeding.evaluate_trait(*data, kernel=self.kernel, folds=folds, seed=self.seed)
 
 
 @command.command("train", epilog=options.example(_TRAIN, "rankseq effects train proteins.faa genes.tsv -o labels.rsm"))
 @click.option("-o", "--output", required=True, metavar="FILE", help="Where to save the model.")
 @_learning
-def train(output: str, **given: Any) -> None:
+def train(output: str, report: str | None, **given: Any) -> None:
     """Learn a model, and save it.
 
-    INPUTS is FASTA, or genotypes as a table, VCF or HapMap. TABLE has their effects, and is joined by name.
+    INPUTS is FASTA, or genotypes as a table, VCF or HapMap. TABLE has their effects, and is joined by name. The
+    report shows how well it does in cross-validation.
     """
     lesson = _Lesson(**given)
-    options.check_paths(inputs=lesson.files, outputs=[output])
+    options.check_paths(inputs=lesson.files, outputs=[output, report])
+    data: Any = lesson.sequences() if lesson.is_of_sequences else lesson.records()
     if lesson.is_of_sequences:
-        sequences, labels, model = lesson.sequences()
-        model.fit(sequences, labels)
+        model = data[2].fit(*data[:2])
     else:
-        from rankseq.breeding.traits import TraitPredictor
-
-        model = TraitPredictor(lesson.kernel, lesson.seed).fit(*lesson.records())
+        model = rankseq.breeding.TraitPredictor(lesson.kernel, lesson.seed).fit(*data)
     model.save(output)
+    write_report(report and lesson.evaluate(data, folds=5), report)
     tell(model.describe())
 
 
@@ -133,20 +142,16 @@ def train(output: str, **given: Any) -> None:
 @options.output
 @click.option("--folds", default=5, show_default=True, help="For cross-validation.")
 @_learning
-def evaluate(output: str, folds: int, **given: Any) -> None:
+def evaluate(output: str, report: str | None, folds: int, **given: Any) -> None:
     """Cross-validate, beside the trivial baseline.
 
     INPUTS and TABLE are as for train. Lines are left out whole. Sequences are left out at random, and with their
     homologues.
     """
-    from rankseq import breeding
-
     lesson = _Lesson(**given)
-    options.check_paths(inputs=lesson.files, outputs=[output])
-    if lesson.is_of_sequences:
-        result: Any = breeding.evaluate_effects(*lesson.sequences(), folds=folds, seed=lesson.seed)
-    else:
-        result = breeding.evaluate_trait(*lesson.records(), kernel=lesson.kernel, folds=folds, seed=lesson.seed)
+    options.check_paths(inputs=lesson.files, outputs=[output, report])
+    result = lesson.evaluate(lesson.sequences() if lesson.is_of_sequences else lesson.records(), folds)
+    write_report(result, report)
     result.write(output)
     tell(result.describe())
 
@@ -158,6 +163,7 @@ def evaluate(output: str, folds: int, **given: Any) -> None:
 @click.option("--best", type=click.Choice(["high", "low"]), default="high", show_default=True, help="For a trait.")
 @click.option("--environment", metavar="NAME", help="One that the model knows.  [default: the mean of all]")
 @click.option("--least", default=0.2, show_default=True, help="For labels, the least probability that is listed.")
+@options.report
 @options.threads
 def predict(
     model: str,
@@ -166,6 +172,7 @@ def predict(
     best: Literal["high", "low"],
     environment: str | None,
     least: float,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Rank new lines, or label new sequences.
@@ -174,17 +181,16 @@ def predict(
     """
     from rankseq.breeding.effects.classifier import STORED, EffectClassifier
     from rankseq.breeding.traits import TraitPredictor
+    from rankseq.report import pages
 
-    options.check_paths(inputs=[model, inputs], outputs=[output])
+    options.check_paths(inputs=[model, inputs], outputs=[output, report])
     if STORED.is_kind_of(model):
         table = EffectClassifier.load(model).set_params(threads=threads).explain(inputs, least)
-        summary = f"{table.sequence.nunique():,} sequences got {len(table):,} labels"
+        page = pages.of_labels(table)
     else:
         predictor = TraitPredictor.load(model)
         table = predictor.rank(inputs, best, environment).reset_index()
-        summary = (
-            f"of {len(table):,} lines, {table.id[0]} has the {best}est {predictor.trait_}: {table.predicted[0]:.4g} "
-            f"± {table.standard_error[0]:.2g}"
-        )
+        page = pages.of_ranking(table, predictor.trait_, best)
     write_frame(output, table)
-    tell(summary)
+    write_report(page, report)
+    tell(page.answer)

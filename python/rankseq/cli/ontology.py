@@ -6,7 +6,7 @@ from typing import Literal
 import click
 
 from rankseq.cli import options, table_options
-from rankseq.cli.console import tell
+from rankseq.cli.console import tell, write_report
 from rankseq.errors import few
 from rankseq.io.output import check_drawing
 
@@ -38,6 +38,7 @@ from rankseq.io.output import check_drawing
 @click.option("--curated", metavar="FILE", help="An OBO file to compare with. It also names labels that are its IDs.")
 @click.option("--draw", metavar="FILE", help="Also draw the hierarchy, as .svg, .pdf or .png.")
 @table_options.sheet
+@options.report
 @options.seed
 def command(
     table: str,
@@ -52,6 +53,7 @@ def command(
     curated: str | None,
     draw: str | None,
     sheet: str | None,
+    report: str | None,
     seed: int,
 ) -> None:
     """Arrange effects in a hierarchy.
@@ -60,7 +62,7 @@ def command(
     semicolons. Without features or genes, the words of the labels serve. The output is OBO, or by the suffix a table
     that says why each edge is there.
     """
-    options.check_paths(inputs=[table, tags, curated], outputs=[output, draw])
+    options.check_paths(inputs=[table, tags, curated], outputs=[output, draw, report])
     if (features and genes) or (tags and classes) or ((tags or classes) and not genes):
         raise click.UsageError("give --features, or --genes with --tags or --classes or neither")
     if draw:
@@ -90,6 +92,7 @@ def command(
     ontology.write(output)
     if draw:
         ontology.draw(draw)
+    write_report(ontology, report)
     if merged := [f"{term.synonyms[0]!r} is {term.labels[0]!r}" for term in ontology.terms if term.synonyms]:
         tell(f"note: merged the spellings of {len(merged):,} label(s): {few(merged)}")
     if ontology.typos:

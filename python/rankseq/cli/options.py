@@ -25,6 +25,7 @@ interleaved = click.option(
     default=None,
     help="Whether READS alone holds pairs.  [default: if its names come in twos]",
 )
+report = click.option("--report", metavar="FILE.html", help="Also write a page with the answer and a picture.")
 seed = click.option("--seed", default=0, show_default=True, help="For whatever is drawn at random.")
 taxonomy = click.option("--taxonomy", metavar="FILE", help="A table of id, family, genus and so on, to name taxa by.")
 

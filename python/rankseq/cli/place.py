@@ -4,7 +4,7 @@ import click
 
 from rankseq import _core
 from rankseq.cli import options
-from rankseq.cli.console import command_line, progress, tell
+from rankseq.cli.console import command_line, progress, tell, write_report
 from rankseq.io.output import check_drawing, suffix_of
 from rankseq.phylo import Backbone, place
 
@@ -28,6 +28,7 @@ from rankseq.phylo import Backbone, place
 @click.option("--nearest", is_flag=True, help="Just name the tip of least LRD.")
 @click.option("--save", metavar="FILE", help="Save the prepared TREE and REFS, by custom *.rsp. Needs no QUERIES.")
 @options.interleaved
+@options.report
 @options.threads
 def command(
     files: tuple[str, ...],
@@ -41,6 +42,7 @@ def command(
     nearest: bool,
     save: str | None,
     interleaved: bool | None,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Place reads, genes or genomes on a tree, as jplace.
@@ -49,7 +51,7 @@ def command(
     QUERIES are unaligned and of either strand; a folder has a genome in each file. With -o FILE.tsv or .xlsx, the
     table is written in place of jplace.
     """
-    destinations = [output, table, unplaced, graft, draw, save]
+    destinations = [output, table, unplaced, graft, draw, save, report]
     options.check_paths(inputs=[*files, taxonomy], outputs=destinations)
     if draw:
         check_drawing(draw)
@@ -84,4 +86,5 @@ def command(
         placements.grafted.write(graft)
     if draw:
         placements.draw(draw)
+    write_report(placements, report, placements.backbone.files)
     tell(placements.describe())

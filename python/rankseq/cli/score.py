@@ -1,7 +1,7 @@
 import click
 
 from rankseq.cli import options
-from rankseq.cli.console import progress, tell
+from rankseq.cli.console import progress, tell, write_report
 from rankseq.score import Mode, score_genomes
 
 
@@ -24,6 +24,7 @@ from rankseq.score import Mode, score_genomes
 @click.option("--assignments", metavar="FILE", help="Also write each read's best genomes.")
 @options.interleaved
 @options.seed
+@options.report
 @options.threads
 def command(
     genomes: str,
@@ -35,6 +36,7 @@ def command(
     assignments: str | None,
     interleaved: bool | None,
     seed: int,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Find the genome that reads come from.
@@ -42,7 +44,7 @@ def command(
     GENOMES is a FASTA file with a genome in each record, a folder with one in each file, or a saved index. The
     table lists them best first, as TSV, or as a workbook for -o FILE.xlsx.
     """
-    options.check_paths(inputs=[genomes, reads, mates, taxonomy], outputs=[output, assignments])
+    options.check_paths(inputs=[genomes, reads, mates, taxonomy], outputs=[output, assignments, report])
     with progress("reads") as update:
         scores = score_genomes(
             genomes,
@@ -57,4 +59,5 @@ def command(
             progress=update,
         )
     scores.write(output)
+    write_report(scores, report, scores.index.files)
     tell(scores.describe())

@@ -5,7 +5,7 @@ import click
 
 import rankseq.segment
 from rankseq.cli import gene_options, options
-from rankseq.cli.console import progress, tell
+from rankseq.cli.console import progress, tell, write_report
 
 
 @click.command(
@@ -18,6 +18,7 @@ from rankseq.cli.console import progress, tell
 @gene_options.classes
 @click.option("--level", "levels", metavar="NAME=KIND:REGEX", multiple=True, help="A kind of segment of your own.")
 @click.option("--promoter", default=1000, show_default=True, help="The bases before a gene that count as one.")
+@options.report
 @options.threads
 def command(
     dna: str,
@@ -29,13 +30,14 @@ def command(
     hmm: str | None,
     levels: tuple[str, ...],
     promoter: int,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Cut DNA into all its parts, and index them.
 
     DIR gets genes.gff3, proteins.faa, tags.tsv, codon_usage.tsv, orfs.gff3, and the index that `rankseq find` reads.
     """
-    options.check_paths(inputs=[dna, annotation, model, patterns, hmm], outputs=[])
+    options.check_paths(inputs=[dna, annotation, model, patterns, hmm], outputs=[report])
     if os.path.exists(output) and not os.path.isdir(output):
         raise click.UsageError(f"-o is a folder, and {output} is not")
     parsed = [re.fullmatch(r"([^=]+)=([^:]+):(.+)", level) for level in levels]
@@ -55,4 +57,5 @@ def command(
             threads=threads,
             progress=update,
         )
+    write_report(segments, report)
     tell(segments.describe())

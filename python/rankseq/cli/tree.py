@@ -1,7 +1,7 @@
 import click
 
 from rankseq.cli import options
-from rankseq.cli.console import progress, tell
+from rankseq.cli.console import progress, tell, write_report
 from rankseq.io.output import check_drawing
 from rankseq.phylo.trees import Method, build_tree
 
@@ -31,6 +31,7 @@ from rankseq.phylo.trees import Method, build_tree
 @click.option("--draw", metavar="FILE", help="Also draw the tree and a heat map, as .svg, .pdf or .png.")
 @options.p_and_m
 @options.seed
+@options.report
 @options.threads
 def command(
     genomes: tuple[str, ...],
@@ -43,6 +44,7 @@ def command(
     p: int | None,
     m: int | None,
     seed: int,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Build a tree of genomes, as Newick.
@@ -50,7 +52,7 @@ def command(
     GENOMES is a FASTA file with a genome in each record, a folder or several files with one in each, a saved
     index, or a distance matrix as TSV or PHYLIP.
     """
-    options.check_paths(inputs=list(genomes), outputs=[output, draw])
+    options.check_paths(inputs=list(genomes), outputs=[output, draw, report])
     if draw:
         check_drawing(draw)
     with progress("pairs") as update:
@@ -67,6 +69,7 @@ def command(
             progress=update,
         )
     tree.write(output)
+    write_report(tree, report)
     if draw:
         tree.draw(draw)
     if tree.distances and tree.distances.sets:

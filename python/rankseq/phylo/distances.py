@@ -43,7 +43,7 @@ class DistanceMatrix:
     @property
     def values(self) -> NDArray[numpy.float64] | NDArray[numpy.int64]:
         """Substitutions per site or, if `raw`, integers."""
-        values = self._core.values().reshape(len(self.rows), -1)
+        values = self._core.values().reshape(len(self.rows), len(self.columns))
         return values.astype("int64") if self.raw else values
 
     @property
@@ -96,6 +96,7 @@ def distance_matrix(
     p: int | None = None,
     m: int | None = None,
     raw: bool = False,
+    part: tuple[int, int] | None = None,
     threads: int | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> DistanceMatrix:
@@ -104,15 +105,20 @@ def distance_matrix(
     Both are an `Index` or anything that `Index` takes; a `str` is a path. The distance is a calibrated LRD, in
     substitutions per site, and does not depend on strand, start, contigs or missing parts. `p` and `m` are chosen
     from `genomes` unless given. `raw` gives the integers of the definition, on the genomes as they are.
+    `part`, such as (2, 10), gives only that share of the rows; as TSV, all parts in a row are the whole matrix.
 
     >>> distance_matrix({"x": "CCGAATACG", "y": "TGACTCA"}, p=1, m=10, raw=True).values.tolist()
     [[0, 31], [31, 0]]
     """
+    if part and (raw or queries is not None or not 1 <= part[0] <= part[1] < 2**31):
+        raise ValueError("a part is from 1 to the number of parts, and is of calibrated distances of all against all")
     sets = tuple(as_genome_set(each, threads) for each in (queries, genomes) if each is not None)
     if raw and m is None:
         # Without frames, m alone has to span the drift that indels add up to.
         m = max(*sets[-1].genomes.values(), 100) // 25
     chosen = choose_parameters(sets[-1], p, m)
     columns = None if queries is None else sets[1]._packed
-    matrix = _core.distances(sets[0]._packed, columns, chosen, raw, thread_count(threads), progress)
+    matrix = _core.distances(
+        sets[0]._packed, columns, chosen, raw, part and (part[0] - 1, part[1]), thread_count(threads), progress
+    )
     return DistanceMatrix(matrix, *chosen, raw, sets)

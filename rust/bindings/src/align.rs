@@ -35,6 +35,7 @@ struct PyOptions {
 struct PyOutput {
     format: String,
     gzip: bool,
+    coverage: bool,
     read_group: Option<String>,
     mapped_only: bool,
     command_line: Option<String>,
@@ -119,7 +120,7 @@ impl Aligner {
         file: Bound<'py, PyAny>,
         progress: Option<Bound<PyAny>>,
     ) -> PyResult<(Bound<'py, PyDict>, Vec<String>)> {
-        let PyOutput { gzip, mapped_only, command_line, .. } = output;
+        let PyOutput { coverage, gzip, mapped_only, command_line, .. } = output;
         let format = match &output.format[..] {
             "sam" => Format::Sam,
             "bam" => Format::Bam,
@@ -134,7 +135,8 @@ impl Aligner {
         let out = PyWriter(file.unbind());
         let (summary, notes) = run_with_progress(py, self.threads, progress, move || {
             let mut fragments = Fragments::new(layout)?;
-            Ok((align::align_stream(&aligner, &mut fragments, &output, out)?, fragments.notes()))
+            let bins = coverage.then(|| align::Bins::new(&aligner.index.reference));
+            Ok((align::align_stream(&aligner, &mut fragments, &output, bins.as_ref(), out)?, fragments.notes()))
         })?;
         Ok((SummaryFields::from(summary).into_pyobject(py)?, notes))
     }
@@ -168,6 +170,7 @@ struct SummaryFields {
     insert_size: Option<i64>,
     insert_deviation: Option<f32>,
     sensitive_gain: Option<f64>,
+    coverage: (Vec<u64>, Vec<u64>),
 }
 
 impl From<Summary> for SummaryFields {
@@ -187,6 +190,7 @@ impl From<Summary> for SummaryFields {
             insert_size: learned.map(|inserts| inserts.median),
             insert_deviation: learned.map(|inserts| inserts.deviation),
             sensitive_gain: summary.sensitive_gain,
+            coverage: (summary.coverage.bases, summary.coverage.identities),
         }
     }
 }

@@ -53,19 +53,22 @@ pub fn choose_parameters(genomes: &Reference, p: Option<usize>, m: Option<usize>
 }
 
 #[pyfunction]
+#[allow(clippy::too_many_arguments)]
 pub fn distances(
     py: Python,
     queries: &Reference,
     references: Option<&Reference>,
     p_and_m: (usize, usize),
     raw: bool,
+    part: Option<(usize, usize)>,
     threads: usize,
     progress: Option<Bound<PyAny>>,
 ) -> PyResult<Matrix> {
     let (queries, references, (p, m)) = (queries.0.clone(), references.map(|references| references.0.clone()), p_and_m);
-    let matrix = run_with_progress(py, threads, progress, move || match raw {
-        true => phylo::raw_distances(&queries, references.as_deref(), DnaLrd { p, m }),
-        false => phylo::distances(&queries, references.as_deref(), Calibration::new(DnaLrd { p, m })?),
+    let matrix = run_with_progress(py, threads, progress, move || match (raw, part) {
+        (true, _) => phylo::raw_distances(&queries, references.as_deref(), DnaLrd { p, m }),
+        (_, Some((part, parts))) => phylo::part_of_distances(&queries, part, parts, Calibration::new(DnaLrd { p, m })?),
+        _ => phylo::distances(&queries, references.as_deref(), Calibration::new(DnaLrd { p, m })?),
     })?;
     Ok(Matrix(Arc::new(matrix)))
 }

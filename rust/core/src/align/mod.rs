@@ -22,6 +22,7 @@ mod alignment;
 mod banded;
 mod batch;
 mod chain;
+mod coverage;
 pub(crate) mod exact;
 mod exact_window;
 pub(crate) mod extend;
@@ -43,6 +44,7 @@ mod verify;
 
 pub use alignment::{Alignment, Cigar, Op, Step};
 pub use batch::{align_batch, insert_sizes, normalise_read};
+pub use coverage::{Bins, Coverage};
 pub use fragments::{Fragments, Layout, fragment_name};
 pub use insert::InsertSizes;
 pub use mapper::{Aligner, Mapper};

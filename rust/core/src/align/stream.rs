@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::output::{Encoder, Mapped, Output};
-use super::{Aligner, Fragments, InsertSizes, Mode, Query, Summary, insert_sizes};
+use super::{Aligner, Bins, Fragments, InsertSizes, Mode, Query, Summary, insert_sizes};
 use crate::Result;
 use crate::index::{Index, Seeded};
 use crate::io::Batch;
@@ -33,6 +33,7 @@ pub fn align_stream(
     aligner: &Aligner,
     fragments: &mut Fragments,
     output: &Output,
+    bins: Option<&Bins>,
     mut out: impl Write + Send,
 ) -> Result<Summary> {
     // A file that is not reads at all should fail before anything is written.
@@ -49,6 +50,9 @@ pub fn align_stream(
             mapper.map_each(batch, 0..batch.len(), inserts, |mates, proper| {
                 for Mapped { read, alignments } in mates {
                     done.summary.count(read.letters.len(), alignments, proper);
+                    if let Some(bins) = bins {
+                        alignments.iter().for_each(|alignment| bins.count(alignment, &mut done.summary.coverage));
+                    }
                     if alignments.is_empty()
                         && done.unmapped.len() < SAMPLE_READS / 4
                         && read.letters.len() < SAMPLE_BASES

@@ -1,6 +1,6 @@
 //! What a run of the aligner counts.
 
-use super::{Alignment, InsertSizes};
+use super::{Alignment, Coverage, InsertSizes};
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
@@ -15,6 +15,8 @@ pub struct Summary {
     pub aligned_bases: u64,
     pub columns: u64,
     pub edits: u64,
+    /// Empty unless it was asked for.
+    pub coverage: Coverage,
     /// For pairs.
     pub inserts: Option<InsertSizes>,
     /// The share of a sample of the unmapped reads that sensitive mode maps, if that was tried.
@@ -53,5 +55,6 @@ impl Summary {
         self.aligned_bases += other.aligned_bases;
         self.columns += other.columns;
         self.edits += other.edits;
+        self.coverage.add(&other.coverage);
     }
 }

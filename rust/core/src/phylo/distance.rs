@@ -218,6 +218,18 @@ pub fn distances(queries: &Reference, references: Option<&Reference>, calibratio
     Ok(matrix)
 }
 
+/// The rows of all against all that are the `part`-th of so many `parts`, counted from 0.
+pub fn part_of_distances(genomes: &Reference, part: usize, parts: usize, calibration: Calibration) -> Result<Matrix> {
+    let (names, profiles) = (genomes.genome_names(), Profile::of_each(genomes));
+    let rows = names.len() * part / parts..names.len() * (part + 1) / parts;
+    let mut matrix = Matrix { continues: part > 0, ..Matrix::named(names[rows.clone()].to_vec(), names, false)? };
+    let measure = |x: &Profile, y: &Subject| x.compare(y, calibration, &mut [Counts::default()], |_| 0);
+    let record =
+        |row, column, distance| matrix.set(row, column, if rows.start + row == column { 0.0 } else { distance });
+    each_pair(&profiles[rows.clone()], Some(&profiles), measure, record)?;
+    Ok(matrix)
+}
+
 /// LRD as defined, on the genomes as they are. A genome's contigs are joined in order.
 pub fn raw_distances(queries: &Reference, references: Option<&Reference>, lrd: DnaLrd) -> Result<Matrix> {
     if lrd.p == 0 || lrd.p.max(lrd.m) > u32::MAX as usize {

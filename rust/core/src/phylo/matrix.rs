@@ -22,18 +22,21 @@ pub struct Matrix {
     /// Row by row.
     pub values: Vec<f64>,
     pub symmetric: bool,
+    /// These rows follow others, so they are written without a header.
+    pub continues: bool,
 }
 
 impl Matrix {
     pub(super) fn zeroed(rows: &Reference, columns: Option<&Reference>) -> Result<Self> {
-        let (symmetric, rows, columns) =
-            (columns.is_none(), rows.genome_names(), columns.unwrap_or(rows).genome_names());
+        Self::named(rows.genome_names(), columns.unwrap_or(rows).genome_names(), columns.is_none())
+    }
+
+    pub(super) fn named(rows: Vec<String>, columns: Vec<String>, symmetric: bool) -> Result<Self> {
         if rows.len() * columns.len() > MOST_CELLS {
-            let cause =
-                format!("a matrix may have {} cells. Compute it in blocks of queries", with_commas(MOST_CELLS as u64));
+            let cause = format!("a matrix may have {} cells. Compute it in parts", with_commas(MOST_CELLS as u64));
             return Err(Error::in_file("the genomes", cause));
         }
-        Ok(Self { values: vec![0.0; rows.len() * columns.len()], rows, columns, symmetric })
+        Ok(Self { values: vec![0.0; rows.len() * columns.len()], rows, columns, symmetric, continues: false })
     }
 
     pub(super) fn set(&mut self, row: usize, column: usize, value: f64) {
@@ -60,10 +63,10 @@ impl Matrix {
         let mut out = BufWriter::with_capacity(1 << 18, out);
         if phylip {
             writeln!(out, "{}", self.rows.len())?
-        } else {
+        } else if !self.continues {
             writeln!(out, "genome\t{}", self.columns.join("\t"))?
         }
-        for (name, row) in self.rows.iter().zip(self.values.chunks(self.columns.len())) {
+        for (name, row) in self.rows.iter().zip(self.values.chunks(self.columns.len().max(1))) {
             checkpoint()?;
             if phylip {
                 write!(out, "{:9}", name.replace(' ', "_"))?
@@ -132,7 +135,7 @@ impl Triangle {
     pub fn to_matrix(&self, names: &[String]) -> Matrix {
         let values =
             (0..self.taxa * self.taxa).map(|cell| self.get(cell / self.taxa, cell % self.taxa) as f64).collect();
-        Matrix { rows: names.to_vec(), columns: names.to_vec(), values, symmetric: true }
+        Matrix { rows: names.to_vec(), columns: names.to_vec(), values, symmetric: true, continues: false }
     }
 
     pub fn try_clone(&self) -> Result<Self> {

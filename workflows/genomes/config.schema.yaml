@@ -1,0 +1,11 @@
+$schema: "https://json-schema.org/draft/2020-12/schema"
+type: object
+properties:
+  genomes: {type: string, description: "FASTA with a genome in each record, or a folder with one in each file."}
+  parts: {type: integer, minimum: 1, maximum: 5000, default: 4, description: "Each is a job, of at most 2^30 distances."}
+  outgroup: {type: array, items: {type: string}, default: []}
+  threads: {type: integer, minimum: 1, default: 4, description: "For each job."}
+  mem_mb: {type: integer, minimum: 100, default: 4000, description: "For each job. docs/workflows.md has sizes."}
+  tree_mem_mb: {type: integer, minimum: 100, default: 2000, description: "Some 2 bytes times the genomes squared."}
+required: [genomes]
+additionalProperties: false

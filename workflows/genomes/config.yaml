@@ -1,0 +1,3 @@
+# For the files that `rankseq demo` leaves.
+genomes: genomes.fa
+parts: 2
