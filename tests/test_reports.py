@@ -13,10 +13,10 @@ from rankseq.report import write_report
 SCRIPT = "<script>document.title='ran'</script>$x$"
 #: For each report: the files in which a name becomes the script, that name, and the command.
 JOBS = {
-    "align": (["human.fa"], "MT_human", "align human.fa human_reads.fq -o out.sam"),
-    "score": (["genomes.fa"], "MT_human", "score genomes.fa human_reads.fq"),
-    "tree": (["genomes.fa"], "MT_human", "tree genomes.fa"),
-    "place": (["genomes.fa", "tree.nwk"], "MT_human", "place tree.nwk genomes.fa human.fa"),
+    "align": (["human.fa"], "human", "align human.fa human_reads.fq -o out.sam"),
+    "score": (["genomes.fa"], "human", "score genomes.fa human_reads.fq"),
+    "tree": (["genomes.fa"], "human", "tree genomes.fa"),
+    "place": (["genomes.fa", "tree.nwk"], "human", "place tree.nwk genomes.fa human.fa"),
     "segment": (["genome.fa", "genome.gff3"], "chr1", "segment genome.fa --annotation genome.gff3 -o parts"),
     "ontology": (["effects.tsv"], "immunity", "ontology effects.tsv --genes gene --tags tags.tsv"),
     "actuators": (["plots.tsv"], "height", "actuators plots.tsv --trial trial --factors weather.tsv"),
@@ -30,7 +30,7 @@ def test_a_name_stays_text_in_a_browser(demo, cli, tmp_path, job):
     files, name, command = JOBS[job]
     for file in files:
         text = "'" + SCRIPT.replace("'", "''") + "'" if file.endswith("nwk") else SCRIPT
-        (tmp_path / file).write_text((tmp_path / file).read_text().replace(name, text))
+        (tmp_path / file).write_text(re.sub(rf"\b{name}\b", text, (tmp_path / file).read_text()))
     cli(*command.split(), "--report", "page.html")
     page = (tmp_path / "page.html").read_text()
     assert not re.search(r'<script|(src|href)="(?!#|data:)', page)

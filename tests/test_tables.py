@@ -61,7 +61,7 @@ def test_tables_as_people_save_them(saved, text):
         ("id,farm,yield\na,x,5\na,y,6\n", "farm could be"),
         ("plot,cross,yield\n1,a,5\n2,b,6\n", "name the column of IDs"),
         ("id;yield\na;1,234\nb;2\n", "line 2.*decimal comma or a thousands"),
-        ("id,yield\na,5\nb,7\nMean,6\n", "line 4.*summary"),
+        ("id,yield\na,5\nb,7\nMean,6\n", "last row.*summary"),
         ("a,5.5\nb,7\n", "header missing"),
         ("id,yield\na,5\n,7\n", "line 3.*empty"),
     ],
@@ -105,6 +105,9 @@ def test_vcf_of_any_ploidy_agrees_with_pysam(rng, saved, ploidy, extra):
 def test_tables_of_calls_in_other_shapes(rng, saved):
     assert read_genotypes(saved("id,m1,m2\na,AA,C/T\nb,GG,--\n")).fillna(-1).to_numpy().tolist() == [[0, 1], [2, -1]]
     assert read_genotypes(saved("marker;a;b\nm1;0,5;-1\n")).to_dict() == {"m1": {"a": 0.5, "b": -1}}
+    assert read_genotypes(saved("m1,id,m2\n1,a,2\n")).to_dict() == {"m1": {"a": 1}, "m2": {"a": 2}}
+    with pytest.raises(InputError, match="summary"):
+        read_genotypes(saved("id,m1\na,1\nb,2\nTotal,3\n"))
     with pytest.raises(InputError, match="line b: -9 is not a count"):
         read_genotypes(saved("id,m1\na,1\nb,-9\n"))
     long = pandas.DataFrame([rng.choices([0, 1, 2, None], k=5) for _ in range(200)], dtype="Int8").add_prefix("m")

@@ -6,7 +6,7 @@ import pandas
 import pytest
 from conftest import ENVIRONMENT, ROOT
 
-ODD_NAME = "-B73 'x' \"y\" $(touch pwned); `touch pwned` <b>"
+ODD_NAME = "-B73 'x' \"y\" $(touch pwned); `touch pwned` & é"
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_samples_make_one_table_and_names_stay_text(snakemake, tmp_path):
     (tmp_path / "samples.tsv").write_text(f"sample\treads\n007\thuman_reads.fq\n{ODD_NAME}\torangutan_reads.fq\n")
     snakemake("samples")
     cohort = pandas.read_csv(tmp_path / "results/cohort.tsv", sep="\t", dtype={"sample": str}, index_col="sample")
-    assert cohort.genome.to_dict() == cohort.nearest_tip.to_dict() == {"007": "MT_human", ODD_NAME: "MT_orang"}
+    assert cohort.genome.to_dict() == cohort.nearest_tip.to_dict() == {"007": "human", ODD_NAME: "orangutan"}
     assert cohort.mapped_percent["007"] > 99
     assert (tmp_path / "results/samples" / ODD_NAME / "scores.tsv").read_text() == (tmp_path / "scores.tsv").read_text()
     assert json.loads((tmp_path / "results/rankseq_mqc.json").read_text())["data"]["007"]["reads"] == 20_000

@@ -4,7 +4,7 @@ properties:
   genome: {type: string}
   chromosomes:
     type: array
-    items: {type: string, pattern: "^[^/{}]+$"}
+    items: {type: string, pattern: "^[^/<>{}]+$"}
     minItems: 1
     uniqueItems: true
     description: "Each is a job. Quote names that are numbers."
@@ -18,7 +18,7 @@ properties:
   block: {type: string}
   traits:
     type: object
-    propertyNames: {pattern: "^[^/{},]+$"}
+    propertyNames: {pattern: "^[^/<>{},]+$"}
     additionalProperties: {enum: [high, low]}
     minProperties: 1
     description: "Its traits, each with the end that is better."

@@ -3,8 +3,8 @@ type: object
 properties:
   sample:
     type: string
-    description: "It names a folder, so it has no slash. Snakemake gives braces a meaning."
-    pattern: "^[^/\\\\{}]+$"
+    description: "It names a folder, so it has no slash. Snakemake gives braces and angle brackets a meaning."
+    pattern: "^[^/\\\\{}<>]+$"
     not: {enum: [".", ".."]}
   reads: {type: string, pattern: "^[^-]"}
   mates: {type: string, pattern: "^([^-]|$)"}

@@ -9,6 +9,8 @@ if [[ $$ != 1 ]]; then
     exec unshare --net --uts --pid --fork --mount-proc --kill-child bash "$0"
 fi
 ip link set lo up
+# glibc resolves no IPv4 address for Slurm unless there is one besides 127.0.0.1.
+ip address add 127.0.0.2/8 dev lo
 hostname localhost
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -7,7 +7,6 @@ import click
 from rankseq.cli import options, string_options
 from rankseq.cli.console import tell
 from rankseq.cli.string_options import Reading
-from rankseq.io.labels import read_labels
 from rankseq.retrieve.votes import Labels, Predictions, classify, cross_validate
 
 
@@ -48,6 +47,8 @@ def command(
     TRAINING and QUERIES are FASTA, or have one string a line. Without QUERIES, TRAINING is cross-validated. Of
     labels with equal votes, that of the nearer neighbour wins, and then that of the earlier one.
     """
+    from rankseq.io.labels import read_labels
+
     options.check_paths(inputs=[training, queries, labels], outputs=[output])
     known: Labels
     result: Predictions

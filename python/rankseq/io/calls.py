@@ -13,7 +13,7 @@ from Bio.Data.IUPACData import ambiguous_dna_values
 from numpy.typing import NDArray
 
 from rankseq.errors import InputError
-from rankseq.io.frames import MISSING, fit_row, split_header
+from rankseq.io.frames import MISSING, fit_row, refuse_summary_row, split_header
 from rankseq.io.rows import Row, split_lines
 
 #: Whole copies take a byte each, with this for a missing call. Others are floats, with NaN.
@@ -149,7 +149,7 @@ def quick_rows(lines: Iterator[str], separator: str, file: str) -> Iterator[tupl
         ):
             yield number, (name.strip(), digits)
         else:
-            yield from ((number, cells) for _, cells in split_lines([line], separator, f"{file}, line {number}"))
+            yield from split_lines([line], separator, file, number)
 
 
 def read_table(rows: Iterator[tuple[int, Any]], separator: str, file: str) -> Calls:
@@ -157,13 +157,18 @@ def read_table(rows: Iterator[tuple[int, Any]], separator: str, file: str) -> Ca
     head = list(itertools.islice(rows, 50))
     header, first = split_header([row for row in head if isinstance(row[1], list)], separator, file)
     width = max(at for at, name in enumerate(header, 1) if name)
-    calls, lettered = Calls(header[1:width], by_marker=header[0].lower() in _MARKER_HEADERS), list[list[str]]()
+    named = next((at for at, name in enumerate(header[:width]) if name.lower() in ("id", "line", "sample")), 0)
+    markers = header[:named] + header[named + 1 : width]
+    calls, lettered = Calls(markers, by_marker=header[named].lower() in _MARKER_HEADERS), list[list[str]]()
     for line, cells in itertools.chain(first, (row for row in head if isinstance(row[1], tuple)), rows):
         if isinstance(cells, tuple) and len(cells[1]) != width - 1:
             raise InputError(f"it has {len(cells[1]) + 1:,} cells, and the header {width:,}", file, f"line {line}")
         if isinstance(cells, list) and cells == header:
             continue
-        name, *values = fit_row(cells, width, separator, file, line) if isinstance(cells, list) else cells
+        if isinstance(cells, tuple) and named:
+            cells = [cells[0], *("" if copies == NO_CALL else str(copies) for copies in cells[1].tolist())]
+        values = fit_row(cells, width, separator, file, line) if isinstance(cells, list) else [cells[0]]
+        name = values.pop(named)
         if not name:
             raise InputError("its name is empty", file, f"line {line}")
         calls.names.append(name)
@@ -173,6 +178,7 @@ def read_table(rows: Iterator[tuple[int, Any]], separator: str, file: str) -> Ca
             lettered.append(values)
         else:
             calls.rows.append(_count_numbers(values, calls.columns, file, line))
+    refuse_summary_row(calls.names, file)
     if lettered:
         count_lettered(calls, lettered, file)
     return calls

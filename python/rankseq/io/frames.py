@@ -23,6 +23,7 @@ TableLike: TypeAlias = "Path | pandas.DataFrame"
 
 #: In lower case. Among names, only the empty cell is missing.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "?", "<na>")
+_SUMMARY = re.compile(r"(?:grand |overall )?(?:total|mean|average|sum)s?:?|lsd.*|cv ?%?|sd|se")
 _ID_HEADERS = ("", "id", "name")
 # A mark is surely decimal unless it has one to three digits before it and just three after.
 _DECIMAL = r"[-+]?(?:0?{0}\d+|[\d{1}]+{0}(?:\d{{1,2}}|\d{{4,}})|[\d{1}]{{4,}}{0}\d+)(?:[eE][-+]?\d+)?"
@@ -208,3 +209,8 @@ def join_by_name(names: Iterable[str], known: Iterable[str], what: str, label: s
         )
     warn_of([f"{label}: {len(missing):,} name(s) without {what}: {few(missing)}"] if missing else [])
     return places
+
+
+def refuse_summary_row(names: Sequence[str], label: str) -> None:
+    if len(names) > 1 and _SUMMARY.fullmatch(names[-1].lower()) and names[-1] not in names[:-1]:
+        raise InputError(f"{names[-1]!r} looks like a summary of the rows above. Remove it", label, "the last row")

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import pandas
 
 from rankseq.errors import InputError, few, warn_of
-from rankseq.io.frames import Frame, TableLike, read_frame
+from rankseq.io.frames import Frame, TableLike, read_frame, refuse_summary_row
 
 #: One column, or several.
 Columns: TypeAlias = str | Sequence[str] | None
@@ -23,7 +23,6 @@ _DESIGN = re.compile(
     r"(?:year|yr|season|date|rep|replicate|replication|i?block|blk|bloc|plot|row|col|column|range|site|loc|location|env|"
     rf"environment|trial|exp|experiment|field|treatment|trt|fold|family|fam|group|set|check|entry|batch){_NUMBERED}"
 )
-_SUMMARY = re.compile(r"(?:grand |overall )?(?:total|mean|average|sum)s?:?|lsd.*|cv ?%?|sd|se")
 
 
 def as_list(columns: Columns) -> list[str]:
@@ -44,8 +43,7 @@ def id_column(frame: Frame, id: str | None) -> str:
 
 def read_ids(frame: Frame, column: str) -> pandas.Series[str]:
     ids = frame.text(column)
-    if len(ids) > 1 and _SUMMARY.fullmatch(ids.iloc[-1].lower()) and ids.iloc[-1] not in set(ids.iloc[:-1]):
-        raise frame.fault(len(ids) - 1, f"{ids.iloc[-1]!r} looks like a summary of the rows above. Remove it")
+    refuse_summary_row(ids.tolist(), frame.label)
     return ids
 
 

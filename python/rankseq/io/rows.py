@@ -53,16 +53,16 @@ def find_separator(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
     return separator, itertools.chain(head, lines)
 
 
-def split_lines(lines: Iterable[str], separator: str, file: str) -> Iterator[Row]:
-    """The rows that are not empty."""
-    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=separator != "\t"), 1
+def split_lines(lines: Iterable[str], separator: str, file: str, first: int = 1) -> Iterator[Row]:
+    """The rows that are not empty. `first` is the number of the first line."""
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=separator != "\t"), first
     try:
         for cells in reader:
-            if separator == "\t" and reader.line_num > start + 5:
+            if separator == "\t" and reader.line_num + first > start + 5:
                 raise csv.Error("a quote is not closed")
             if any(cells := [cell.strip().removeprefix("\ufeff") for cell in cells]):
                 yield start, cells
-            start = reader.line_num + 1
+            start = reader.line_num + first
     except csv.Error as error:
         raise InputError(f"the quotes are unbalanced ({error})", file, f"line {start}") from error
 

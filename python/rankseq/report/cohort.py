@@ -107,7 +107,7 @@ def _scores(path: str) -> dict[str, Any]:
 def _placement(path: str) -> dict[str, Any]:
     frame = read_frame(path)
     return (
-        {"edge": int(frame.numbers("edge")[0]), "nearest_tip": frame.text("tip", optional=True)[0]}
+        {"edge": int(frame.numbers("best_edge")[0]), "nearest_tip": frame.text("tip", optional=True)[0]}
         if len(frame)
         else {}
     )
