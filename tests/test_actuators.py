@@ -59,6 +59,8 @@ def test_overlapping_actuators_are_separated_and_named(rng, labels):
     renamed = find_actuators(table.assign(line=list(sequences)), traits=traits, sequences=sequences)
     assert adjusted_rand_score(table.line, renamed.inputs.group) == 1
     assert recovered(truth, renamed) >= 0.9
+    inline = table.assign(line=list(sequences), letters=list(sequences.values()))[:60]
+    assert find_actuators(inline, traits=traits, sequences="letters").inputs.group.nunique() == 10
 
 
 def test_lines_that_are_close_by_markers_are_one_input():

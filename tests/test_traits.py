@@ -4,6 +4,8 @@ import pytest
 from conftest import CASES, ROOT
 from scipy.optimize import minimize
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from trials import read_folds
 
 from rankseq import InputError, InputWarning
@@ -80,6 +82,7 @@ def test_everything_joins_by_name(lines):
         model.predict(markers.iloc[200:, 50:])
     with pytest.raises(InputError, match="the other allele"):
         model.predict(2 - markers[200:])
+    assert cross_val_score(make_pipeline(StandardScaler(), TraitPredictor()), markers, records).mean() > 0.3
     assert cross_val_score(TraitPredictor(), markers.to_numpy(), records.to_numpy()).mean() > 0.3
 
 

@@ -16,13 +16,14 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 chmod 755 "$work"
 cd "$work"
-mkdir state spool
+mkdir state spool etc
+# Snakemake drops SLURM_CONF from its jobs, so the file has to be in the usual place. Only this script sees that mount.
+mount --bind etc /etc/slurm
 
 mungekey --create --keyfile="$work/munge.key"
 munged --force --key-file="$work/munge.key" --socket="$work/munge.socket" \
     --pid-file="$work/munge.pid" --log-file="$work/munge.log" --seed-file="$work/munge.seed"
-export SLURM_CONF=$work/slurm.conf
-cat > "$SLURM_CONF" <<CONF
+cat > etc/slurm.conf <<CONF
 ClusterName=rehearsal
 SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root
@@ -61,7 +62,8 @@ on_cluster() {
 run --directory local --cores 2 --quiet all
 
 on_cluster > first.log 2>&1 &
-timeout 300 sh -c 'until ls cluster/results/samples/many/.aligned.bam.* > /dev/null 2>&1; do sleep 0.1; done' ||
+timeout 300 sh -c 'until ls cluster/results/samples/many/.aligned.bam.* > /dev/null 2>&1; do
+    ! grep -q WorkflowError first.log && sleep 0.1 || exit 1; done' ||
     { cat first.log; exit 1; }
 scancel "$(squeue --noheader --format='%i %k' | awk '/rule_align_wildcards_many/ { print $1 }')"
 if wait $!; then

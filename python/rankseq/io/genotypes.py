@@ -87,9 +87,11 @@ def as_genotypes(data: GenotypesLike, sheet: str | None = None) -> Genotypes:
     check_distinct(genotypes.markers or [], "markers", genotypes.label)
     for span in genotypes.spans():
         part = genotypes.dosages[:, span]
-        strays = ((part < -_HIGHEST_PLOIDY / 2) | (part > _HIGHEST_PLOIDY)) & (
-            (part != NO_CALL) | (part.dtype != numpy.int8)
-        )
+        if part.dtype == numpy.int8:
+            strays = ((part < -_HIGHEST_PLOIDY // 2) | (part > _HIGHEST_PLOIDY)) & (part != NO_CALL)
+        else:
+            # Fractions may have been imputed or scaled, so only the usual codes for a missing call are wrong.
+            strays = numpy.isinf(part) | numpy.isin(part, (-9, -99, -999, -9999, 99, 999))
         if strays.any():
             row, column = numpy.argwhere(strays)[0]
             place = f"line {genotypes.lines[row]}" if genotypes.lines else f"row {row + 1}"
@@ -111,11 +113,15 @@ def _from_memory(data: Any) -> Genotypes:
         values = numpy.asarray(data)
         if values.ndim != 2:
             raise ValueError(f"they have {values.ndim} dimension(s)")
-        step = max(_CELLS_AT_ONCE // max(values.shape[1], 1), 1)
-        parts = [compact(values[at : at + step].astype(numpy.float32)) for at in range(0, len(values), step)]
+        dosages, step = numpy.empty(values.shape, numpy.int8), max(_CELLS_AT_ONCE // max(values.shape[1], 1), 1)
+        for at in range(0, len(values), step):
+            if (part := compact(values[at : at + step].astype(numpy.float32))).dtype != numpy.int8:
+                dosages = values.astype(numpy.float32)
+                break
+            dosages[at : at + step] = part
     except (ValueError, TypeError) as error:
         raise InputError(f"expected numbers, with a row for each line ({error})", "the genotypes") from error
-    return Genotypes(_stacked(parts), lines, markers, coding)
+    return Genotypes(dosages, lines, markers, coding)
 
 
 def _stacked(rows: list[Dosages]) -> Dosages:

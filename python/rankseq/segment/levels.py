@@ -15,7 +15,9 @@ from rankseq.segment.genes import Genes, Transcript, find_genes, find_orfs, read
 from rankseq.segment.index import Segments
 from rankseq.segment.letters import IN_MRNA, IN_PROTEIN, Letters, Row, as_table
 from rankseq.segment.patterns import CATALOGUE, PatternsLike, compile_patterns
-from rankseq.segment.tags import Tags, tag
+from rankseq.segment.tags import Tags, default_patterns, tag_proteins
+from rankseq.settings import thread_count
+from rankseq.io.proteins import Protein
 
 KINDS = (
     "contig",
@@ -58,7 +60,7 @@ def segment(
         raise ValueError("genes come from a model or from an annotation, not both")
     if promoter < 1:
         raise ValueError("a promoter must have at least one base")
-    listed, _ = compile_patterns(patterns if patterns is not None else [] if hmm else CATALOGUE)
+    listed, _ = compile_patterns(default_patterns(patterns, hmm))
     if annotation:
         genes = read_genes(dna, annotation, contigs=contigs, keep_dna=True, threads=threads, progress=progress)
     else:
@@ -70,7 +72,8 @@ def segment(
     )
     whole = letters.table[(letters.table.kind == "contig") & (letters.table.strand == "+")]
     orfs = find_orfs(dict(zip(lengths, letters.of(whole), strict=True)), threads=threads)
-    tags = tag([protein for protein in genes.proteins() if len(protein)], listed, hmm=hmm, threads=threads)
+    proteins = (Protein(each.id, each.gene, each.protein.encode()) for each in genes if each.protein)
+    tags = tag_proteins(proteins, listed, hmm, thread_count(threads))
     orf_rows = (Row("orf", orf.contig, orf.strand, orf.cds[0][0] + 1, orf.cds[0][1], name=orf.id) for orf in orfs)
     letters = _with(letters, as_table([*_coded_rows(letters, genes, tags), *orf_rows]))
     classes = sorted({each.name for each in (*listed, *tags)})

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
-from rankseq.io.proteins import iter_proteins
+from rankseq.io.proteins import Protein, iter_proteins
 from rankseq.io.results import Result
 from rankseq.io.sequences import Path, Sequences
 from rankseq.segment.patterns import CATALOGUE, PatternsLike, compile_patterns
@@ -74,8 +74,17 @@ def tag(
     >>> [(each.name, each.start, each.end) for each in tag([b"MKNGSAWRKYGQK"], {"sugar": "N-{P}-[ST]-{P}"})]
     [('sugar', 3, 6)]
     """
-    listed, compiled = compile_patterns(patterns if patterns is not None else [] if hmm else CATALOGUE)
-    tags, threads, kept = list[Tag](), thread_count(threads), list(iter_proteins(proteins, gene_pattern))
+    tags = tag_proteins(iter_proteins(proteins, gene_pattern), patterns, hmm, thread_count(threads))
+    return replace(tags, files=[proteins, patterns, hmm])
+
+
+def default_patterns(patterns: PatternsLike | None, hmm: Path | None) -> PatternsLike:
+    return patterns if patterns is not None else [] if hmm else CATALOGUE
+
+
+def tag_proteins(proteins: Iterable[Protein], patterns: PatternsLike | None, hmm: Path | None, threads: int) -> Tags:
+    listed, compiled = compile_patterns(default_patterns(patterns, hmm))
+    tags, kept = list[Tag](), list(proteins)
     hits = compiled.find([protein.letters for protein in kept], threads)
     found = [(number, start, end, listed[pattern].name, expected) for number, start, end, pattern, expected in hits]
     if hmm:
@@ -85,4 +94,4 @@ def tag(
     for number, start, end, name, expected in found:
         protein, gene, letters = kept[number]
         tags.append(Tag(protein, gene, name, start + 1, end, expected, letters[start:end].decode()))
-    return Tags(tags, len(kept), [proteins, patterns, hmm])
+    return Tags(tags, len(kept), [])

@@ -15,7 +15,7 @@ from rankseq.breeding.actuators.rows import Finding, search_rows
 from rankseq.breeding.actuators.trials import search_trials
 from rankseq.breeding.traits.kinship import Array
 from rankseq.errors import InputError
-from rankseq.io.frames import TableLike, read_frame
+from rankseq.io.frames import TableLike, check_distinct, read_frame
 from rankseq.io.genotypes import GenotypesLike
 from rankseq.io.phenotypes import Columns, as_list, id_column, joined, read_ids, trait_columns
 from rankseq.io.strings import StringsLike
@@ -51,6 +51,11 @@ def find_actuators(
     ids, trials, blocks = read_ids(frame, id), joined(frame, trial), joined(frame, block)
     listed = [factors] if isinstance(factors, str) else factors if isinstance(factors, list | tuple) else []
     taken = [id, *as_list(trial), *as_list(block), *(name for name in listed if name in frame.columns)]
+    if isinstance(sequences, str) and sequences in frame.columns:
+        taken.append(sequences)
+        pairs = pandas.DataFrame({"id": ids, "letters": frame.text(sequences)}).drop_duplicates()
+        check_distinct(pairs.id.tolist(), "sequences", frame.label)
+        sequences = dict(pairs.to_numpy())
     groups = group_inputs(ids, sequences, markers, threads)
     effects = Effects.read(frame, trait_columns(frame, traits, ids, taken)).comparable(groups, frame.label)
     known = None if factors is None else Factors.read(factors, frame, trials, groups)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import itertools
 import random
 from collections import Counter
@@ -57,10 +58,10 @@ class _Order:
     def why(self, small: int, large: int) -> str:
         smaller, larger = self.features[small], self.features[large]
         shared = "all" if smaller <= larger else f"{len(smaller & larger)} of"
-        listed = few(sorted(map(str, itertools.islice(smaller & larger, 200))))
+        listed = few(heapq.nsmallest(6, map(str, smaller & larger)))
         if self.superset_is_ancestor:
             return f"{shared} its {len(smaller)} {self.noun} ({listed}) are among the parent's {len(larger)}"
-        more = few(sorted(map(str, itertools.islice(larger - smaller, 200))))
+        more = few(heapq.nsmallest(6, map(str, larger - smaller)))
         return f"it has {shared} the parent's {len(smaller)} {self.noun} ({listed}), and also {more}"
 
 
