@@ -20,7 +20,7 @@ fn genetic_code(number: u32) -> PyResult<&'static GeneticCode> {
 }
 
 /// The number of codons; each codon, its letter and its count; and notes.
-type UsageFields = (usize, Vec<([u8; 3], u8, u64)>, Vec<String>);
+type UsageFields = (usize, segment::Usage, Vec<String>);
 
 #[pyfunction]
 pub fn write_codons(

@@ -54,6 +54,8 @@ pub fn advance<S: Simd, V: SimdInt<S>>([up, down]: [V; 2], equal: V, carry: &mut
     [right_down | !(level | right_up), right_up & level]
 }
 
+// A column is an index into each of the strings, which the lint takes for an index into the array of them.
+#[allow(clippy::needless_range_loop)]
 impl Pattern {
     /// Letters are numbers below `alphabet`.
     pub fn set(&mut self, letters: &[u32], alphabet: usize) {

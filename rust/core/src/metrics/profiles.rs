@@ -35,10 +35,12 @@ const MARK: u32 = char::MAX as u32 + 1;
 /// whatever terms they were summed from.
 const ROUNDER: f64 = 1536.0;
 
+/// For each string, its n-grams in order, with their weights.
+type Events = Ragged<(u32, f64)>;
+
 pub struct Profiles {
     profile: Profile,
-    /// Each query's n-grams in order, with their weights.
-    queries: Ragged<(u32, f64)>,
+    queries: Events,
     /// For each n-gram, its weights, each with the `holders` that have that weight.
     groups: Ragged<(f64, Range<usize>)>,
     holders: Vec<u32>,
@@ -60,7 +62,7 @@ impl Profile {
     }
 
     /// Each string's events with their weights, and a number above all events.
-    fn weigh(self, n: usize, sets: [&Strings; 2]) -> Result<([Ragged<(u32, f64)>; 2], usize)> {
+    fn weigh(self, n: usize, sets: [&Strings; 2]) -> Result<([Events; 2], usize)> {
         check_length(n)?;
         let shingled = self == Self::JensenShannon;
         // Without marks at both ends, a string shorter than n is padded to be one n-gram.

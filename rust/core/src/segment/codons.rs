@@ -63,14 +63,17 @@ impl Frame {
     }
 }
 
-/// Returns how many codons there were, and for [`CodonView::Usage`] each plain codon with its letter and count.
+/// Each plain codon, with its letter and its count.
+pub type Usage = Vec<([u8; 3], u8, u64)>;
+
+/// Returns how many codons there were, and for [`CodonView::Usage`] their counts.
 pub fn write_codons(
     reader: &mut Reader,
     frames: &[Frame],
     code: &GeneticCode,
     view: CodonView,
     mut out: impl Write,
-) -> Result<(usize, Vec<([u8; 3], u8, u64)>)> {
+) -> Result<(usize, Usage)> {
     let (mut batch, mut protein, mut text) = (Batch::default(), Vec::new(), Vec::new());
     let (mut total, mut counts) = (0, [0; 64]);
     if view == CodonView::Rows {

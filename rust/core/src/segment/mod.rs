@@ -11,7 +11,7 @@ mod transcript;
 mod writers;
 
 pub use code::GeneticCode;
-pub use codons::{CodonView, Frame, write_codons};
+pub use codons::{CodonView, Frame, Usage, write_codons};
 pub use orfs::Orfs;
 pub use patterns::{Hit, Patterns};
 pub use scan::{GeneSource, scan};

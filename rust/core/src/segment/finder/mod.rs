@@ -123,18 +123,74 @@ impl GeneSource for Finder {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::segment::code::plain_codon;
+
+    fn model_and_dna() -> (Model, Vec<u8>) {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../python/rankseq/data/rice.rsg");
+        let mut rng = fastrand::Rng::with_seed(9);
+        // With these, even random DNA has genes.
+        let mut model = Model::open(path.as_ref()).unwrap();
+        (model.weights.per_gene, model.weights.per_intron) = (10.0, 8.0);
+        (model, (0..150_000).map(|_| *rng.choice(b"AAACCCCGGGGTT").unwrap()).collect())
+    }
+
+    /// The score of a whole gene on the forward strand, from the stored tables.
+    fn naive_score(Model { tables, weights, .. }: &Model, bases: &[u8], exons: &[Range<usize>]) -> f32 {
+        let kmer = |start: usize, k: usize| plain_codon(&bases[start..start + k]).unwrap();
+        let odds =
+            |kind: usize, at: usize| tables.content[4096 * kind + kmer(at - 5, 6)] - tables.content[kmer(at - 5, 6)];
+        let signal = |kind: usize, edge: usize| {
+            let (table, start) = (&tables.signals[kind], edge.wrapping_add_signed(tables.signals[kind][0] as isize));
+            weights.signals[kind]
+                * (table[2] + table[3..].chunks(64).zip(start..).map(|(row, at)| row[kmer(at, 3)]).sum::<f32>())
+        };
+        let length = |kind: usize, len: usize| {
+            let (step, table) = tables.lengths[kind].split_last().unwrap();
+            table[len.min(table.len() - 1)] + step * len.saturating_sub(table.len() - 1) as f32
+        };
+        let last = exons.len() - 1;
+        let mut score = weights.per_gene + signal(0, exons[0].start) + signal(1, exons[last].end);
+        for (at, offset) in exons.iter().cloned().flatten().zip(0..) {
+            score += weights.coding * odds(2 + offset % 3, at) + weights.per_coding_base;
+        }
+        for (number, exon) in exons.iter().enumerate() {
+            let kind = [[2, 3], [1, 0]][(number == 0) as usize][(number == last) as usize];
+            score +=
+                weights.exon_length * length(kind, exon.len()) + if kind == 0 { weights.per_single_exon } else { 0.0 };
+        }
+        for intron in exons.windows(2).map(|pair| pair[0].end..pair[1].start) {
+            score += signal(2, intron.start)
+                + signal(3, intron.end)
+                + weights.per_intron
+                + weights.intron_length * length(4, intron.len());
+            score += intron.map(|at| weights.intron * odds(1, at) + weights.per_intron_base).sum::<f32>();
+        }
+        score
+    }
+
+    #[test]
+    fn a_genes_score_is_that_of_its_definition() {
+        let (model, bases) = model_and_dna();
+        let mut mirrored = Vec::new();
+        crate::seq::append_reverse_complement(&bases, &mut mirrored);
+        let genes = predict(&model, &bases, STRETCH).unwrap();
+        assert!(genes.len() > 8 && genes.iter().any(|gene| gene.exons.len() > 2));
+        for gene in &genes[1..genes.len() - 1] {
+            let flipped: Vec<_> =
+                gene.exons.iter().rev().map(|exon| bases.len() - exon.end..bases.len() - exon.start).collect();
+            let (bases, exons) =
+                if gene.strand == Strand::Forward { (&bases, &gene.exons) } else { (&mirrored, &flipped) };
+            assert!((naive_score(&model, bases, exons) as f64 - gene.score).abs() < 0.05, "{gene:?}");
+        }
+    }
 
     #[test]
     fn genes_do_not_depend_on_the_cuts_or_the_instructions() {
-        let model =
-            Model::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../python/rankseq/data/rice.rsg").as_ref()).unwrap();
-        let mut rng = fastrand::Rng::with_seed(9);
-        let mut bases: Vec<u8> = (0..60_000).map(|_| *rng.choice(b"AACCCGGGTT").unwrap()).collect();
+        let (model, mut bases) = model_and_dna();
         bases[20_000..20_040].fill(b'N');
-        let whole = predict(&model, &bases, 1 << 16).unwrap();
-        assert!(whole.len() > 5);
+        let whole = predict(&model, &bases, 1 << 18).unwrap();
         crate::simd::at_every_level(|| {
-            [7, 1000].into_iter().for_each(|step| assert_eq!(predict(&model, &bases, step).unwrap(), whole))
+            [37, 1000].into_iter().for_each(|step| assert_eq!(predict(&model, &bases, step).unwrap(), whole))
         });
     }
 }

@@ -79,7 +79,7 @@ pub struct Model {
 }
 
 fn reverse_complement(kmer: usize, k: usize) -> usize {
-    (0..k).fold(0, |reversed, base| reversed << 2 | 3 - (kmer >> (2 * base) & 3))
+    (0..k).fold(0, |reversed, base| 4 * reversed + 3 - (kmer >> (2 * base) & 3))
 }
 
 fn units(score: f32) -> i16 {
