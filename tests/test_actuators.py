@@ -114,3 +114,18 @@ def test_the_command_finds_the_programmes_stresses(programme, cli, tmp_path):
     assert sorted(found.factor[found.actuator.str.startswith("axis")].str.split().str[0]) == ["rain", "tmax"]
     assert adjusted_rand_score(truth.stresses.loc[rows.trial] @ [1, 2], rows.cluster) == 1
     assert "trial could be part of the design" in cli("actuators", folder / "plots.tsv", status=1).stderr
+
+
+def test_one_label_a_row_is_no_set_of_labels_that_go_together(rng):
+    table = pandas.DataFrame(
+        {"line": [f"L{at // 4}" for at in range(400)], "grade": rng.choices(["good", "fair", "bad"], k=400)}
+    )
+    assert find_actuators(table, traits="grade").summary.empty
+    assert find_actuators(pandas.get_dummies(table, columns=["grade"])).summary.empty
+
+
+def test_a_small_trial_shows_environments_that_lie_far_apart():
+    rng, (line, place) = numpy.random.default_rng(0), numpy.divmod(range(48), 4)
+    values = rng.normal(0, 3, (12, 3))[line] + rng.normal(0, 12, (4, 3))[place] + rng.normal(size=(48, 3))
+    table = pandas.DataFrame(values, pandas.Index(line, name="line")).add_prefix("trait ")
+    assert adjusted_rand_score(place, find_actuators(table).labels) == 1

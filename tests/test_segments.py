@@ -100,5 +100,7 @@ def test_dna_without_genes_gives_an_index_without_genes(tmp_path):
 
 def test_ids_may_have_blanks(tmp_path):
     (tmp_path / "odd.gff3").write_text((CASES / "gff/clean.gff3").read_text().replace("geneA", "gene A"))
-    found = segment(DNA, annotation=tmp_path / "odd.gff3", patterns=PATTERNS).find("gene", where="arginine rich AND NOT spliced")
+    found = segment(DNA, annotation=tmp_path / "odd.gff3", patterns=PATTERNS).find(
+        "gene", where="arginine rich AND NOT spliced"
+    )
     assert list(found.to_frame().gene) == ["gene A"]

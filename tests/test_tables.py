@@ -6,7 +6,7 @@ import pytest
 from cases import EXPECTED, assert_mentions, each_case
 from conftest import CASES
 
-from rankseq import InputError
+from rankseq import InputError, InputWarning
 from rankseq.io import read_genotypes, read_phenotypes
 
 
@@ -69,6 +69,11 @@ def test_tables_as_people_save_them(saved, text):
 def test_a_table_in_doubt_is_refused(saved, text, cause):
     with pytest.raises(InputError, match=cause):
         read_phenotypes(saved(text))
+
+
+def test_an_environment_without_its_role_gets_a_note(saved):
+    with pytest.warns(InputWarning, match="If year is their environment"):
+        assert list(read_phenotypes(saved("id,year,yield\na,2020,5\na,2021,6\n"), traits="yield")) == ["yield"]
 
 
 def test_options_name_the_sheet_and_the_roles(tmp_path):

@@ -114,7 +114,7 @@ def _count_letters(cells: list[str], alleles: list[str] | None, calls: Calls) ->
         raise ValueError(f"a call has the allele {strays[0]}, but the marker's are {'/'.join(alleles)}")
     other = alleles[0] if alleles else ""
     calls.alleles.append((other, ",".join(alleles[1:]) or "."))
-    calls.ploidy = max(calls.ploidy, *map(len, letters.values()))
+    calls.ploidy = max([calls.ploidy, *map(len, letters.values())])
     copies = {cell: len(found) - found.count(other) if found else NO_CALL for cell, found in letters.items()}
     return numpy.array([copies[cell] for cell in cells], numpy.int8)
 

@@ -139,7 +139,9 @@ def _read_calls(path: Path, sheet: str | None, label: str) -> Calls:
             if is_hapmap and len(listed[0][1]) > 11
             else calls.read_table(iter(listed), separator, label)
         )
-    lines = iter_lines(_core.Source(path))
+    if (source := _core.Source(path)).format != "text":
+        raise InputError("these are sequences, or a stored file, and not genotypes", label)
+    lines = iter_lines(source)
     head = [next(lines, ""), *itertools.islice(lines, 5)]
     first, again = next((line.strip() for line in head if line.strip()), ""), itertools.chain(head, lines)
     if first.startswith(("##fileformat=VCF", "#CHROM")):

@@ -19,9 +19,11 @@ _NUMBERED = r"(?:[ _.-]?(?:id|no|nr|num|number|name|code|#))?\.?"
 _ID = re.compile(
     rf"id|gid|name|(?:line|genotype|geno|gen|variety|cultivar|accession|hybrid|clone|sample|taxa|gene){_NUMBERED}"
 )
+_PLACES = "year|yr|season|site|loc|location|env|environment|trial|exp|experiment|field|treatment|trt"
+_PLACE = re.compile(rf"(?:{_PLACES}){_NUMBERED}")
 _DESIGN = re.compile(
-    r"(?:year|yr|season|date|rep|replicate|replication|i?block|blk|bloc|plot|row|col|column|range|site|loc|location|env|"
-    rf"environment|trial|exp|experiment|field|treatment|trt|fold|family|fam|group|set|check|entry|batch){_NUMBERED}"
+    rf"(?:{_PLACES}|date|rep|replicate|replication|i?block|blk|bloc|plot|row|col|column|range|fold|family|fam|group|"
+    rf"set|check|entry|batch){_NUMBERED}"
 )
 
 
@@ -122,6 +124,9 @@ def read_phenotypes(
         "block": as_list(block) or by_name("block"),
     }
     chosen = trait_columns(frame, traits, ids, [id, *roles["environment"], *roles["block"]])
+    ignored = [column for column in frame.columns if _PLACE.fullmatch(column.lower()) and column not in (id, *chosen)]
+    if ignored and not roles["environment"] and not ids.is_unique:
+        warn_of([f"{frame.label}: a line's rows count as replicates. If {few(ignored)} is their environment, say so"])
     columns = {role: joined(frame, names) for role, names in roles.items() if names}
     values = pandas.DataFrame(columns | {trait: frame.numbers(trait) for trait in chosen})
     return values.set_axis(pandas.Index(ids, name=id or "id"))

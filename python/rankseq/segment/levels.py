@@ -9,15 +9,16 @@ from dataclasses import replace
 
 import pandas
 
+from rankseq.io.output import check_writable
+from rankseq.io.proteins import Protein
 from rankseq.io.sequences import Path, Sequences
 from rankseq.segment.codons import codon_usage
 from rankseq.segment.genes import Genes, Transcript, find_genes, find_orfs, read_genes
 from rankseq.segment.index import Segments
 from rankseq.segment.letters import IN_MRNA, IN_PROTEIN, Letters, Row, as_table
-from rankseq.segment.patterns import CATALOGUE, PatternsLike, compile_patterns
+from rankseq.segment.patterns import PatternsLike, compile_patterns
 from rankseq.segment.tags import Tags, default_patterns, tag_proteins
 from rankseq.settings import thread_count
-from rankseq.io.proteins import Protein
 
 KINDS = (
     "contig",
@@ -60,6 +61,8 @@ def segment(
         raise ValueError("genes come from a model or from an annotation, not both")
     if promoter < 1:
         raise ValueError("a promoter must have at least one base")
+    for name in FILES if folder is not None and os.path.isdir(folder) else ():
+        check_writable(os.path.join(folder, name), [dna, annotation, model, patterns, hmm])  # type: ignore[arg-type]
     listed, _ = compile_patterns(default_patterns(patterns, hmm))
     if annotation:
         genes = read_genes(dna, annotation, contigs=contigs, keep_dna=True, threads=threads, progress=progress)

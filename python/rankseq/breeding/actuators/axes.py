@@ -71,16 +71,14 @@ def varimax(loadings: Array) -> Array:
     return rotation
 
 
-def label_axes(differences: Array, groups: Array, rng: numpy.random.Generator) -> Array:
+def label_axes(differences: Array, groups: Array, choices: Array, rng: numpy.random.Generator) -> Array:
     """Rows by axes: the sets of labels that are gained and lost together, more than if each were shuffled on its
     own."""
     order = groups.argsort(kind="stable")
     scaled = (differences / differences.std(axis=0).clip(1e-9))[order]
     variances, axes = numpy.linalg.eigh(scaled.T @ scaled)
-    shuffles = (
-        numpy.take_along_axis(scaled, (groups[order, None] + rng.random(scaled.shape)).argsort(axis=0), 0)
-        for _ in range(20)
-    )
+    keys = (groups[order, None] + rng.random((len(order), choices.max() + 1)) for _ in range(20))
+    shuffles = (numpy.take_along_axis(scaled, each.argsort(axis=0)[:, choices], 0) for each in keys)
     chance = numpy.array([numpy.linalg.eigvalsh(shuffled.T @ shuffled)[-1] for shuffled in shuffles])
     count = min((variances > chance.mean() + 3.5 * chance.std() + 1e-6).sum(), MOST_AXES)
     axes, roots = axes[:, len(axes) - count :], numpy.sqrt(variances[len(axes) - count :])

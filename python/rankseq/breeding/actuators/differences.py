@@ -31,24 +31,32 @@ class Effects:
     values: Array
     names: list[str]
     are_labels: bool
+    #: Labels of which a row can have only one are one choice, and have the same number here.
+    choices: Array
 
     @classmethod
     def read(cls, frame: Frame, columns: list[str]) -> Effects:
         """A column of text has each row's labels."""
-        parts = {}
+        parts, choice_of = {}, {}
         for column in columns:
             if frame.holds_numbers(column):
                 parts[column] = frame.numbers(column).to_numpy()
                 continue
             lists = frame.lists(column)
+            is_choice = max(map(len, lists)) == 1
             counts = pandas.Series([label for labels in lists for label in labels], dtype=str).value_counts()
             for label in counts.index[counts >= _RAREST_LABEL][:_MOST_LABELS]:
                 name = label if len(columns) == 1 else f"{column} {label}"
                 parts[name] = numpy.array([label in labels for labels in lists], float)
+                choice_of[name] = column if is_choice else name
         if not parts:
             raise InputError(f"no label occurs in {_RAREST_LABEL} rows", frame.label)
         values = numpy.column_stack(list(parts.values()))
-        return cls(values, list(parts), bool(((values == 0) | (values == 1) | numpy.isnan(values)).all()))
+        are_labels = bool(((values == 0) | (values == 1) | numpy.isnan(values)).all())
+        choices = pandas.factorize(pandas.Series([choice_of.get(name, name) for name in parts]))[0]
+        return cls(
+            values, list(parts), are_labels, choices * (not are_labels or numpy.nansum(values, axis=1).max() > 1)
+        )
 
     def comparable(self, groups: Array, label: str) -> Effects:
         """Without the values that have no other in their group to differ from, and without constant or sparse
@@ -76,7 +84,8 @@ class Effects:
                 kept.append(column)
         sparse = [self.names[column] for column in numpy.flatnonzero(varied) if column not in kept]
         warn_of([f"{label}: left out {few(sparse)}, which too many rows lack"] if sparse else [])
-        return Effects(values[:, sorted(kept)], [self.names[column] for column in sorted(kept)], self.are_labels)
+        kept.sort()
+        return Effects(values[:, kept], [self.names[column] for column in kept], self.are_labels, self.choices[kept])
 
 
 def dithered(values: Array, rng: numpy.random.Generator) -> Array:

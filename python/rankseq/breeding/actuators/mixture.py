@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy
+from scipy.special import bdtr
 
 from rankseq.breeding.traits.kinship import Array
 
@@ -18,6 +19,7 @@ _MOST_FITTED = 20_000
 _TIED_ROWS = 50
 #: In standard errors. A search over many pairs and windows finds about 3 in noise.
 _DEEP_VALLEY = 4.0
+_WIDE_VALLEY, _FEWEST_IN_MODE = 1e-5, 8
 #: Outliers can lie together, but are fewer than these shares of the rows: in one mode, and in all but the highest.
 _SMALLEST_MODE, _SMALLEST_MODES = 0.015, 0.07
 
@@ -137,7 +139,7 @@ def has_valleys(mixture: Mixture, points: Array) -> bool:
     order = (-(gaps < width).sum(axis=1)).argsort(kind="stable")
 
     def is_parted(lower: int, higher: int) -> bool:
-        length = numpy.linalg.norm(centres[higher] - centres[lower])
+        length = float(numpy.linalg.norm(centres[higher] - centres[lower]))
         along = (gaps[lower] - gaps[higher] + length**2) / (2 * length)
         # All rows in a tube about the line between the two count, whatever their component.
         along = numpy.sort(along[gaps[lower] - along**2 < radius])
@@ -145,7 +147,13 @@ def has_valleys(mixture: Mixture, points: Array) -> bool:
         middles = numpy.linspace(0, length, 9)
         counts = along.searchsorted(middles + half) - along.searchsorted(middles - half)
         peak, valley = min(counts[:2].max(), counts[-2:].max()), counts[2:-2].min()
-        return bool(peak - valley > _DEEP_VALLEY * (peak + valley) ** 0.5)
+        if peak - valley > _DEEP_VALLEY * (peak + valley) ** 0.5:
+            return True
+        # Few rows can still show a valley, if it is wide. With one mode, it would be as dense as the lesser end.
+        first, between, last = numpy.diff(along.searchsorted([-1.5, 1.5, length - 1.5, length + 1.5]))
+        if length < 6 or (lesser := min(first, last)) < _FEWEST_IN_MODE:
+            return False
+        return bool(bdtr(between, between + lesser, 1 - 3 / length) < _WIDE_VALLEY)
 
     # A component that is no mode of its own goes with the nearest denser one that it is not parted from.
     mode_of = {order[0]: order[0]}

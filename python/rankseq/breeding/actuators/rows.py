@@ -42,7 +42,7 @@ def search_rows(effects: Effects, groups: Array, rng: numpy.random.Generator) ->
     scales = numpy.ones(values.shape[1]) if effects.are_labels else differences.std(axis=0).clip(1e-12)
     values, differences = values / scales, differences / scales
     if effects.are_labels:
-        scores = label_axes(differences, own, rng)
+        scores = label_axes(differences, own, effects.choices, rng)
     else:
         scores = measured_axes(differences, len(own) - own.max() - 1, rng)
     has_states = False
