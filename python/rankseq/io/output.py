@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import stat
 import sys
@@ -32,8 +33,8 @@ def check_drawing(path: Path) -> str:
 def check_writable(destination: Destination, inputs: Iterable[object]) -> None:
     """Fails now, rather than after the work, if `destination` is one of the inputs or has no folder to go in."""
     _refuse_to_overwrite(destination, inputs)
-    if is_path(destination) and destination != "-" and not os.path.exists(destination):
-        os.stat(os.path.dirname(destination) or ".")
+    if is_path(destination) and not os.path.isdir(os.path.dirname(os.fspath(destination).rstrip("/")) or "."):
+        raise FileNotFoundError(errno.ENOENT, "there is no such folder", os.fspath(destination))
 
 
 def _refuse_to_overwrite(destination: Destination, inputs: Iterable[object]) -> None:
