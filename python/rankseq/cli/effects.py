@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
@@ -74,7 +75,7 @@ class _Lesson:
     def files(self) -> list[str | None]:
         return [self.inputs, self.table, self.ontology, self.patterns]
 
-    @property
+    @cached_property
     def is_of_sequences(self) -> bool:
         from rankseq.io.strings import holds_records
 

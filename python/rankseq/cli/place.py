@@ -5,7 +5,7 @@ import click
 from rankseq import _core
 from rankseq.cli import options
 from rankseq.cli.console import command_line, progress, tell, write_report
-from rankseq.io.output import check_drawing, suffix_of
+from rankseq.io.output import check_drawing, names_a_table
 from rankseq.phylo import Backbone, place
 
 
@@ -65,7 +65,7 @@ def command(
     if not queries:
         tell(backbone.describe())
         return
-    is_table = table is None and suffix_of(output) in ("tsv", "csv", "xlsx")
+    is_table = table is None and names_a_table(output)
     with progress("reads") as update:
         placements = place(
             backbone,

@@ -23,6 +23,10 @@ def suffix_of(destination: Destination) -> str:
     return os.path.splitext(name)[1][1:]
 
 
+def names_a_table(destination: Destination) -> bool:
+    return suffix_of(destination) in ("tsv", "csv", "xlsx")
+
+
 def check_drawing(path: Path) -> str:
     """The format of a drawing."""
     if suffix_of(path) not in ("svg", "pdf", "png"):

@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple
 
 import numpy
 
-from rankseq import _core
 from rankseq.cluster import cut_hierarchy
 from rankseq.distance.homology import Kinship, homology
 from rankseq.errors import InputError
@@ -17,7 +16,7 @@ from rankseq.io.results import Result
 from rankseq.io.sequences import Sequences
 from rankseq.io.strings import read_strings
 from rankseq.segment.motifs import MotifFinder
-from rankseq.segment.patterns import Pattern
+from rankseq.segment.patterns import Pattern, compile_patterns
 from rankseq.settings import thread_count
 
 # Of the mean distance between two clusters, where unrelated pairs count 1 and clear homologues under 0.5.
@@ -84,7 +83,7 @@ def learn_families(proteins: Sequences, *, min_size: int = 3, threads: int | Non
         if patterns := finder.find([letters[member] for member in members], weights[members] * ties, chance):
             found.append((patterns, members.tolist()))
     owners = [number for number, (patterns, _) in enumerate(found) for _ in patterns]
-    compiled = _core.Patterns([Pattern("", pattern).regex for patterns, _ in found for pattern in patterns])
+    _, compiled = compile_patterns(Pattern("", pattern) for patterns, _ in found for pattern in patterns)
     matched = [set[int]() for _ in found]
     for protein, _, _, pattern, _ in compiled.find(letters, thread_count(threads)):
         matched[owners[pattern]].add(protein)

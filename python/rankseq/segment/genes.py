@@ -7,17 +7,16 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypedDict, Unpack
 
 from rankseq import _core
 from rankseq.errors import warn_of
-from rankseq.io.output import Destination, open_compressed, suffix_of
+from rankseq.io.output import Destination, names_a_table, open_compressed, suffix_of
+from rankseq.io.results import Result
 from rankseq.io.sequences import Path, Sequences, open_sequences
-from rankseq.io.tables import write_table
 from rankseq.settings import thread_count
 
 if TYPE_CHECKING:
-    import pandas
     from Bio.SeqRecord import SeqRecord
 
 MODELS = ("arabidopsis", "rice")
@@ -66,8 +65,11 @@ class ScanOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True, repr=False)
-class Genes:
-    """Iterating gives each `Transcript`, in the order of the DNA."""
+class Genes(Result):
+    """Iterating gives each `Transcript`, in the order of the DNA. As a table, it has a row for each, whose start and
+    end are 1-based and inclusive."""
+
+    columns: ClassVar = ("id", "gene", "contig", "start", "end", "strand", "exons", "complete", "score", "protein")
 
     _core: _core.Genes
     files: list[object]
@@ -104,13 +106,7 @@ class Genes:
 
         return [SeqRecord(Seq(each.protein), each.id, description=f"{each.id} gene={each.gene}") for each in self]
 
-    def to_frame(self) -> pandas.DataFrame:
-        """A row for each transcript, whose start and end are 1-based and inclusive."""
-        import pandas
-
-        return pandas.DataFrame(list(self._rows()), columns=_COLUMNS)
-
-    def _rows(self) -> Iterator[tuple[object, ...]]:
+    def rows(self) -> Iterator[tuple[object, ...]]:
         for each in self:
             place = each.contig, each.exons[0][0] + 1, each.exons[-1][1], each.strand
             yield (
@@ -126,8 +122,7 @@ class Genes:
     def write(self, destination: Destination, format: Format | None = None) -> None:
         """GFF3 or, by the suffix, GTF, BED12, CDS (`.fna`), proteins (`.faa`) or a table."""
         if _is_table(destination, format):
-            write_table(destination, _COLUMNS, self._rows(), self.files)
-            return
+            return super().write(destination)
         with open_compressed(destination, self.files) as file:
             self._core.write(file, _format_of(destination, format, self.are_orfs))
 
@@ -139,15 +134,9 @@ class Genes:
             f", by the {self.model} model" if self.model else ""
         )
 
-    def __repr__(self) -> str:
-        return f"<Genes: {self.describe()}>"
-
-
-_COLUMNS = ["id", "gene", "contig", "start", "end", "strand", "exons", "complete", "score", "protein"]
-
 
 def _is_table(destination: Destination, format: Format | None) -> bool:
-    return format is None and suffix_of(destination) in ("tsv", "csv", "xlsx")
+    return format is None and names_a_table(destination)
 
 
 def _format_of(destination: Destination, format: Format | None, are_orfs: bool) -> str:

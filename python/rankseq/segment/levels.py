@@ -90,7 +90,7 @@ def segment(
         usage = codon_usage([each.coding[each.phase :] for each in genes if each.protein])
         segments.save(folder)
         for name, result in zip(FILES, (genes, genes, tags, usage, orfs), strict=False):
-            replace(result, files=segments.files).write(os.path.join(folder, name))  # type: ignore[type-var, attr-defined]
+            replace(result, files=segments.files).write(os.path.join(folder, name))  # type: ignore[type-var]
     return segments
 
 

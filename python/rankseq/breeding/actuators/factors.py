@@ -18,6 +18,7 @@ from rankseq.io.sequences import is_path
 #: A table with a row for each trial, or names of columns of the main table.
 FactorsLike: TypeAlias = "TableLike | Sequence[str]"
 
+MATCH_COLUMNS = ("of", "factor", "r", "p", "level")
 _SHUFFLES, _FEWEST_UNITS, _MOST_LEVELS = 999, 4, 50
 
 
@@ -68,7 +69,7 @@ class Factors:
         units match any factor to any response as well (Westfall and Young 1993)."""
         means = responses[self.units >= 0].groupby(self.units[self.units >= 0]).mean().dropna()
         if means.empty:
-            return pandas.DataFrame(columns=["of", "factor", "r", "p", "level"])
+            return pandas.DataFrame(columns=MATCH_COLUMNS)
         strata, found, best = self.strata[means.index], [], numpy.ones(_SHUFFLES)
         order = strata.argsort(kind="stable")
         keys, values = strata[order] + rng.random((_SHUFFLES, len(order))), self.values.iloc[means.index[order]]
@@ -101,7 +102,7 @@ class Factors:
                     else (1, design.columns[leans[:, at].argmax()])
                 )
                 found.append((response, name, sign * shares[0, at] ** 0.5, plain[0, at], level))
-        table = pandas.DataFrame(found, columns=["of", "factor", "r", "p", "level"]).sort_values("p", kind="stable")
+        table = pandas.DataFrame(found, columns=MATCH_COLUMNS).sort_values("p", kind="stable")
         return table.assign(
             p=(1 + numpy.sort(best).searchsorted(table.p.to_numpy(float) * (1 + 1e-9), "right")) / (_SHUFFLES + 1)
         )

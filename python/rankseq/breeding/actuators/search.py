@@ -8,7 +8,7 @@ import numpy
 import pandas
 
 from rankseq.breeding.actuators.differences import Effects, group_means
-from rankseq.breeding.actuators.factors import Factors, FactorsLike
+from rankseq.breeding.actuators.factors import MATCH_COLUMNS, Factors, FactorsLike
 from rankseq.breeding.actuators.groups import group_inputs
 from rankseq.breeding.actuators.result import Actuators, explanation, in_words
 from rankseq.breeding.actuators.rows import Finding, search_rows
@@ -106,11 +106,7 @@ def _described(
         if exposures[axis].skew() < 0:  # type: ignore[operator]
             exposures[axis], signatures.loc[axis] = -exposures[axis], -signatures.loc[axis]
     parts = [known.confront(responses, rng) for responses in (members, exposures) if known and responses.shape[1]]
-    matches = (
-        pandas.concat(parts, ignore_index=True)
-        if parts
-        else pandas.DataFrame(columns=["of", "factor", "r", "p", "level"])
-    )
+    matches = pandas.concat(parts, ignore_index=True) if parts else pandas.DataFrame(columns=MATCH_COLUMNS)
     rows = []
     for at, (name, signature) in enumerate(signatures.iterrows()):
         own, is_cluster = matches[matches.of == name], at < len(sizes)

@@ -134,6 +134,7 @@ class EffectClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """For each sequence, its likeliest label and all of at least this probability, with what speaks for each: the
         closest homologues that have the label, and its own classes that make the label likelier."""
         strings, rows = self._read(X), []
+        frequencies = self._frequencies
         names, sequences = strings.names(), strings.to_list()
         holders = self.space_.classes(self.space_.sequences, self.threads)
         rates = {name: self.truth_[[name in own for own in holders]].mean(axis=0) for name in set().union(*holders)}
@@ -146,16 +147,14 @@ class EffectClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 for label in (-chances).argsort(kind="stable")[: max((chances >= least).sum(), 1)]:
                     neighbours = " ".join(self.names_[at] for at in closest[self.truth_[closest, label]][:3])
                     telling = " ".join(
-                        each
-                        for each in sorted(classes & rates.keys())
-                        if rates[each][label] > 1.5 * self._frequencies[label]
+                        each for each in sorted(classes & rates.keys()) if rates[each][label] > 1.5 * frequencies[label]
                     )
                     rows.append(
                         (
                             name,
                             self.classes_[label].item(),
                             chances[label],
-                            self._frequencies[label],
+                            frequencies[label],
                             neighbours,
                             telling,
                         )

@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy
 
-from rankseq import _core
 from rankseq.breeding.traits.kinship import Array
 from rankseq.distance import Metric, cdist
 from rankseq.distance.homology import homology
 from rankseq.embed import StringEmbedding
 from rankseq.io.strings import read_strings
-from rankseq.segment.patterns import Pattern
+from rankseq.segment.patterns import Pattern, compile_patterns
 from rankseq.settings import thread_count
 
 REPRESENTATIONS = ("neighbours", "kmers", "classes", "embedding", "word2vec")
@@ -72,7 +71,7 @@ class Space:
     def classes(self, sequences: list[str], threads: int | None) -> list[set[str]]:
         found = [set[str]() for _ in sequences]
         if self.patterns and not self.is_dna:
-            compiled = _core.Patterns([pattern.regex for pattern in self.patterns])
+            _, compiled = compile_patterns(self.patterns)
             for sequence, _, _, pattern, _ in compiled.find(
                 [each.encode() for each in sequences], thread_count(threads)
             ):

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from rankseq.breeding.ontology.spelling import likely_typos, spelling_key
-from rankseq.io.output import Destination, open_compressed, suffix_of
+from rankseq.io.output import Destination, names_a_table, open_compressed
 from rankseq.io.results import Result
 from rankseq.io.sequences import Path, is_path
 
@@ -119,13 +119,11 @@ class Ontology(Result):
         }
         right, possible = len(ours & true), len(present) * (len(present) - 1)
         ids = {label: reference.terms[number].id for label, number in mapped.items()}
-        shares = (
+        precision, recall, chance = (
             part / whole if whole else float("nan")
             for part, whole in ((right, len(ours)), (right, len(true)), (len(true), possible))
         )
-        return Agreement(
-            next(shares), next(shares), next(shares), ids, [label for label in self.labels if label not in mapped]
-        )
+        return Agreement(precision, recall, chance, ids, [label for label in self.labels if label not in mapped])
 
     def rows(self) -> Iterator[tuple[str, str, str]]:
         for term in self.terms:
@@ -136,7 +134,7 @@ class Ontology(Result):
         """OBO or, by the suffix, a table."""
         from rankseq.breeding.ontology.obo import obo_lines
 
-        if suffix_of(destination) in ("tsv", "csv", "xlsx"):
+        if names_a_table(destination):
             return super().write(destination)
         with open_compressed(destination, self.files) as file:
             file.writelines(f"{line}\n".encode() for line in obo_lines(self))
