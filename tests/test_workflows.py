@@ -62,3 +62,11 @@ def test_breeding_by_chromosome_is_breeding_at_once(snakemake, tmp_path):
         pandas.read_csv(tmp_path / name, sep="\t") for name in ("results/traits/yield/ranking.tsv", "ranking.tsv")
     )
     pandas.testing.assert_frame_equal(split, whole, rtol=1e-3)
+
+
+def test_a_samples_name_stays_text_for_multiqc(cli, tmp_path):
+    (folder := tmp_path / "<b>x").mkdir()
+    (folder / "align.json").write_text('{"reads": 10, "mapped": 5, "identity": 0.9}')
+    table = cli("cohort", folder, "--multiqc", "cohort_mqc.json").stdout
+    assert table.splitlines()[1].startswith("<b>x\t10\t")
+    assert list(json.loads((tmp_path / "cohort_mqc.json").read_text())["data"]) == ["&lt;b&gt;x"]

@@ -41,10 +41,8 @@ class Cohort(Result):
 
     def write_multiqc(self, destination: Destination) -> None:
         """As MultiQC's custom content, which it finds by a name that ends in `_mqc.json`."""
-        # MultiQC puts cells into its page as they are.
         data = {
-            name: {key: html.escape(value) if isinstance(value, str) else value for key, value in known.items()}
-            for name, known in self.samples.items()
+            _inert(name): {key: _inert(value) for key, value in known.items()} for name, known in self.samples.items()
         }
         content = {
             "id": "rankseq",
@@ -58,6 +56,11 @@ class Cohort(Result):
     def describe(self) -> str:
         genomes = {known["genome"] for known in self.samples.values() if "genome" in known}
         return f"{len(self.samples):,} samples, which come from {len(genomes):,} genome(s)"
+
+
+def _inert(value: object) -> object:
+    """MultiQC puts names and cells into its page as they are."""
+    return html.escape(value) if isinstance(value, str) else value
 
 
 def read_cohort(folders: Iterable[Path]) -> Cohort:
