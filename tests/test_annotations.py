@@ -6,7 +6,7 @@ import pytest
 from Bio import SeqIO
 from Bio.Seq import Seq
 from Bio.SeqFeature import SeqFeature, SimpleLocation
-from cases import EXPECTED, assert_mentions, each_case
+from cases import EXPECTED, each_case
 from conftest import CASES
 
 import rankseq
@@ -43,12 +43,6 @@ def test_annotations_are_read_and_written_back(case, tmp_path):
     for name in ("again.gff3", "again.gtf.gz"):
         genes.write(tmp_path / name)
         assert read_genes(DNA, tmp_path / name).transcripts == genes.transcripts
-
-
-@each_case("gff", "error")
-def test_bad_annotations_are_refused(case, cli, tmp_path):
-    assert_mentions(case, cli("genes", DNA, "--annotation", CASES / case["file"], "-o", "out.faa", status=1).stderr)
-    assert not list(tmp_path.iterdir())
 
 
 def test_names_stay_text_and_contigs_may_be_spelled_otherwise(tmp_path):

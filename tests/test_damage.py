@@ -81,3 +81,24 @@ def test_mutated_text_is_read_or_refused(rng, tmp_path, sample):
             PARSERS[sample](tmp_path / "mutant")
             refused -= 1
     assert refused
+
+
+def genes_of(path):
+    return segment.read_genes(path, path)
+
+
+GENBANK = (ROOT / "fuzz/seeds/genbank.gb").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("read", "content", "cause"),
+    [
+        (io.read_tree, b"(a:1e99,b);", "1e99"),
+        (rankseq.phylo.build_tree, b"2\n\f\n", "ends before its last row"),
+        (genes_of, GENBANK.replace(b"table=11", b"table=63"), "CDS a: NCBI"),
+    ],
+)
+def test_what_fuzzing_found(tmp_path, read, content, cause):
+    (tmp_path / "input").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path / "input")

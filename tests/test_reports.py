@@ -79,3 +79,9 @@ def test_no_reads_give_a_page_too(demo, cli, tmp_path, command):
     name, *files = command.split()
     cli(name, *(demo / file for file in files), "-", "--report", "page.html", input="")
     assert re.search("of 0 |No genome fits", (tmp_path / "page.html").read_text())
+
+
+def test_coverage_reaches_past_unknown_bases(human, tmp_path):
+    aligner = rankseq.Aligner({"gapped": "N" * 43_431 + human})
+    coverage = aligner.align_file([human[-169:]], output=tmp_path / "out.sam", coverage=True).coverage
+    assert (coverage.width, coverage.bases[-3:]) == (100, [0, 69, 100])

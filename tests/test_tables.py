@@ -120,3 +120,9 @@ def test_tables_of_calls_in_other_shapes(rng, saved):
     numpy.testing.assert_array_equal(read_genotypes(saved(text)), long.astype(float))
     with pytest.raises(InputError, match="line 202: it has 3 cells"):
         read_genotypes(saved(text + "200,1,2\n"))
+
+
+def test_a_cell_may_list_thousands_of_genes(cli, tmp_path):
+    genes = ";".join(f"LOC_Os01g{number:05}" for number in range(20_000))
+    (tmp_path / "labels.tsv").write_text(f"label\tgenes\nany\t{genes[:99]}\nmany\t{genes};{genes[:99]}\n")
+    assert "is_a" in cli("ontology", "labels.tsv").stdout

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
@@ -12,7 +11,8 @@ from typing import Literal, TypeAlias, overload
 from rankseq import _core
 from rankseq.errors import InputError, warn_of
 from rankseq.io.genomes import Genomes
-from rankseq.io.output import Destination, open_output, suffix_of
+from rankseq.io.names import compression_of, suffix_of
+from rankseq.io.output import Destination, open_output, open_plain
 from rankseq.io.reads import estimate_bases, open_reads
 from rankseq.io.sequences import Letters, Sequences, as_bytes, is_one_sequence, is_path, name_of
 from rankseq.settings import thread_count
@@ -50,12 +50,13 @@ class Alignment:
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
-    #: Their lengths. They are laid end to end, and cut into at most 600 bins.
+    #: Their lengths. They are laid end to end, and cut into bins of `width` bases.
     contigs: dict[str, int]
     #: For each bin, the reference bases that alignments span in it. Empty if nothing is mapped.
     bases: list[int]
     #: The alignments at each whole percent of identity.
     identities: list[int]
+    width: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,12 +199,12 @@ class Aligner:
         it may take hours. `coverage` also keeps the depths and identities that a report draws.
         `progress` is called now and then with the number of reads done.
         """
-        suffix = suffix_of(output)
+        suffix, is_bgzf = suffix_of(output), compression_of(output) in ("gz", "bgz")
         if format is None and suffix == "cram":
             raise ValueError("CRAM is not supported: write SAM and pipe it through 'samtools view -C'")
         options = {
             "format": format or (suffix if suffix in ("bam", "paf") else "sam"),
-            "gzip": is_path(output) and os.fspath(output).lower().endswith(".gz"),
+            "gzip": is_bgzf,
             "coverage": coverage,
             "read_group": read_group,
             "mapped_only": mapped_only,
@@ -211,7 +212,7 @@ class Aligner:
         }
         if self.mode == "exact" and not force:
             self._refuse_hours_of_work([reads, mates])
-        with open_output(output, [reads, mates, *self.index.files]) as file:
+        with (open_plain if is_bgzf else open_output)(output, [reads, mates, *self.index.files]) as file:
             counts, notes = self._core.align_stream(*open_reads(reads, mates), interleaved, options, file, progress)
         warn_of(notes)
         counts["coverage"] = Coverage(self.index.contigs, *counts["coverage"]) if coverage else None

@@ -12,7 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from rankseq.errors import InputError
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Floats, Found, Indices
+    from rankseq.arrays import Floats, Indices
+    from rankseq.distance.metrics import Found
 
 Linkage = Literal["average", "complete", "single", "ward"]
 LINKAGES = get_args(Linkage)

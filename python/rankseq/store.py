@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from rankseq import _core
 from rankseq.errors import warn_of
 from rankseq.io.genomes import Genomes, open_genomes
-from rankseq.io.output import Destination, open_output
+from rankseq.io.output import Destination, open_stored
 from rankseq.io.sequences import Path
 from rankseq.settings import thread_count
 
@@ -63,7 +63,7 @@ class Index(GenomeSet):
         return self._core.seed_length()
 
     def save(self, destination: Destination) -> None:
-        with open_output(destination, self.files) as file:
+        with open_stored(destination, self.files) as file:
             self._core.save(file)
 
 

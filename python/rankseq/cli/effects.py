@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -7,14 +8,17 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 import rankseq.breeding
+from rankseq import _core
 from rankseq.cli import options, table_options
 from rankseq.cli.console import tell, write_report
 from rankseq.errors import InputError, few
+from rankseq.io.names import is_workbook
 from rankseq.io.results import Result
 from rankseq.io.tables import write_frame
 
 if TYPE_CHECKING:
     from rankseq.breeding.effects import EffectClassifier
+    from rankseq.io.frames import Frame
     from rankseq.io.strings import Strings
 
 _TRAIN = "rankseq effects train markers.vcf plots.csv --trait yield --environment site,year -o yield.rsm"
@@ -77,23 +81,31 @@ class _Lesson:
 
     @cached_property
     def is_of_sequences(self) -> bool:
-        from rankseq.io.strings import holds_records
-
         for_sequences, for_markers = (
             self.labels or self.ontology or self.patterns or self.representation,
             self.trait or self.environment or self.block,
         )
         if for_sequences and for_markers:
             raise click.UsageError("these options are partly for sequences and partly for genotypes")
-        return bool(for_sequences or (not for_markers and holds_records(self.inputs)))
+        if for_sequences or for_markers or is_workbook(self.inputs):
+            return bool(for_sequences)
+        if self.inputs == "-" or (os.path.exists(self.inputs) and not os.path.isfile(self.inputs)):
+            # A look would use a pipe up, so the table must tell.
+            return not any(map(self.frame.holds_numbers, self.frame.columns[1:]))
+        return _core.Source(self.inputs).format != "text"
+
+    @cached_property
+    def frame(self) -> Frame:
+        from rankseq.io.frames import read_frame
+
+        return read_frame(self.table, self.sheet)
 
     def sequences(self) -> tuple[Strings, dict[str, list[str]], EffectClassifier]:
         from rankseq.breeding.effects import EffectClassifier
-        from rankseq.io.frames import read_frame
         from rankseq.io.labels import lists_by
         from rankseq.io.proteins import read_by_gene
 
-        labels = lists_by(read_frame(self.table, self.sheet), self.id, self.labels)
+        labels = lists_by(self.frame, self.id, self.labels)
         classifier = EffectClassifier(
             self.ontology, patterns=self.patterns, random_state=self.seed, threads=self.threads
         )
@@ -105,7 +117,7 @@ class _Lesson:
         from rankseq.io.phenotypes import read_phenotypes
 
         table = read_phenotypes(
-            self.table, id=self.id, environment=self.environment, block=self.block, traits=self.trait, sheet=self.sheet
+            self.frame, id=self.id, environment=self.environment, block=self.block, traits=self.trait
         )
         traits = list(table.select_dtypes(float))
         if len(traits) > 1:
@@ -119,7 +131,7 @@ class _Lesson:
 
 
 @command.command("train", epilog=options.example(_TRAIN, "rankseq effects train proteins.faa genes.tsv -o labels.rsm"))
-@click.option("-o", "--output", required=True, metavar="FILE", help="Where to save the model.")
+@options.stored("-o", "--output", required=True, help="Where to save the model.")
 @_learning
 def train(output: str, report: str | None, **given: Any) -> None:
     """Learn a model, and save it.

@@ -25,7 +25,7 @@ from rankseq.io.tables import write_vectors
     help="Or pivot-chebyshev, pivot-euclidean, lmds, lower-bound, upper-bound, mean, zenith.",
 )
 @string_options.metric(default="levenshtein")
-@click.option("--save", metavar="FILE", help="Keep the embedding, to put later strings in the same space.")
+@options.stored("--save", help="Keep the embedding, to put later strings in the same space.")
 @click.option("--model", metavar="FILE", help="Use a saved embedding.")
 @options.seed
 @options.threads
@@ -52,7 +52,7 @@ def command(
     settings = ("dimensions", "method", "metric", "n", "m")
     if model and any(source_of(name) != ParameterSource.DEFAULT for name in settings):
         raise click.UsageError("a saved embedding has its own metric, method and dimensions")
-    chosen, read = Metric(metric or "levenshtein", n, m), read_strings(strings)
+    chosen, read = Metric(metric or "levenshtein", n, m), read_strings(strings, as_reference=not model)
 
     from rankseq.embed import StringEmbedding
 

@@ -3,7 +3,6 @@ import click
 import rankseq.segment
 from rankseq.cli import options
 from rankseq.cli.console import tell
-from rankseq.io.output import check_drawing
 
 
 @click.command(
@@ -28,7 +27,7 @@ from rankseq.io.output import check_drawing
 @click.option("--gene", "genes", metavar="ID", multiple=True, help="Only those of this gene.")
 @click.option("--regex", metavar="REGEX", help="List its matches within the segments. In DNA, IUPAC letters work.")
 @click.option("--sequences", is_flag=True, help="Add a column of letters.")
-@click.option("--draw", metavar="FILE", help="Also draw their genes, as .svg, .pdf or .png.")
+@options.draw("their genes")
 def command(
     folder: str,
     output: str,
@@ -45,8 +44,6 @@ def command(
     The output is a table, or by the suffix BED or FASTA. Places are 1-based and inclusive.
     """
     options.check_paths(inputs=[], outputs=[output, draw])
-    if draw:
-        check_drawing(draw)
     kind = kinds or ("gene" if where is not None else None)
     found = rankseq.segment.Segments.open(folder).find(
         kind, region=region, where=where, genes=genes or None, regex=regex

@@ -18,7 +18,7 @@ from rankseq.segment.genes import Format, ScanOptions, find_genes, read_genes
 @gene_options.format
 @gene_options.source
 @gene_options.code
-@click.option("--train", metavar="FILE", help="Learn a model from the annotation, and save it here.")
+@options.stored("--train", help="Learn a model from the annotation, and save it here.")
 @options.seed
 @options.threads
 def command(

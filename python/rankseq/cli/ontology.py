@@ -8,7 +8,6 @@ import click
 from rankseq.cli import options, table_options
 from rankseq.cli.console import tell, write_report
 from rankseq.errors import few
-from rankseq.io.output import check_drawing
 
 
 @click.command(
@@ -36,7 +35,7 @@ from rankseq.io.output import check_drawing
     "--tolerance", default=0.0, show_default=True, help="The share of a parent's features that may be lacking."
 )
 @click.option("--curated", metavar="FILE", help="An OBO file to compare with. It also names labels that are its IDs.")
-@click.option("--draw", metavar="FILE", help="Also draw the hierarchy, as .svg, .pdf or .png.")
+@options.draw("the hierarchy")
 @table_options.sheet
 @options.report
 @options.seed
@@ -65,8 +64,6 @@ def command(
     options.check_paths(inputs=[table, tags, curated], outputs=[output, draw, report])
     if (features and genes) or (tags and classes) or ((tags or classes) and not genes):
         raise click.UsageError("give --features, or --genes with --tags or --classes or neither")
-    if draw:
-        check_drawing(draw)
 
     from rankseq.breeding.ontology import build_ontology, read_obo
     from rankseq.io.frames import read_frame

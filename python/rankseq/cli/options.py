@@ -6,17 +6,27 @@ from collections.abc import Callable
 
 import click
 
-from rankseq.io.output import check_writable
+from rankseq.io.names import check_drawing
+from rankseq.io.output import check_compression, check_writable
 from rankseq.settings import MOST_THREADS
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
+
+
+def _limit_blas(_context: click.Context, _option: click.Parameter, count: int | None) -> int | None:
+    # NumPy and SciPy read these when they load, which is later.
+    if count:
+        os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"), str(count)))
+    return count
+
 
 threads = click.option(
     "-t",
     "--threads",
     type=click.IntRange(1, MOST_THREADS),
     metavar="N",
+    callback=_limit_blas,
     help="Threads to use.  [default: all that the process may]",
 )
 output = click.option("-o", "--output", default="-", metavar="FILE", help="Where to write.  [default: standard output]")
@@ -28,6 +38,23 @@ interleaved = click.option(
 report = click.option("--report", metavar="FILE.html", help="Also write a page with the answer and a picture.")
 seed = click.option("--seed", default=0, show_default=True, help="For whatever is drawn at random.")
 taxonomy = click.option("--taxonomy", metavar="FILE", help="A table of id, family, genus and so on, to name taxa by.")
+
+
+def draw(what: str) -> Decorator:
+    def check(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
+        return path if path and check_drawing(path) else None
+
+    return click.option("--draw", metavar="FILE", callback=check, help=f"Also draw {what}, as .svg, .pdf or .png.")
+
+
+def stored(*names: str, help: str, required: bool = False) -> Decorator:
+    """Where to save an index or a model."""
+
+    def check(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
+        check_compression(path or "", stored=True)
+        return path
+
+    return click.option(*names, metavar="FILE", required=required, callback=check, help=help)
 
 
 def together(*decorators: Decorator) -> Decorator:

@@ -5,7 +5,7 @@ import click
 from rankseq import _core
 from rankseq.cli import options
 from rankseq.cli.console import command_line, progress, tell, write_report
-from rankseq.io.output import check_drawing, names_a_table
+from rankseq.io.names import names_a_table
 from rankseq.phylo import Backbone, place
 
 
@@ -23,10 +23,10 @@ from rankseq.phylo import Backbone, place
 @options.taxonomy
 @click.option("--unplaced", metavar="FILE", help="List the queries that do not belong.")
 @click.option("--graft", metavar="FILE", help="Write the tree with the queries on it, as Newick.")
-@click.option("--draw", metavar="FILE", help="Draw the tree with the placed mass, as .svg, .pdf or .png.")
+@options.draw("the tree with the placed mass")
 @click.option("--sample", metavar="NAME", help="Place all reads or contigs together, under this name.")
 @click.option("--nearest", is_flag=True, help="Just name the tip of least LRD.")
-@click.option("--save", metavar="FILE", help="Save the prepared TREE and REFS, by custom *.rsp. Needs no QUERIES.")
+@options.stored("--save", help="Save the prepared TREE and REFS, by custom *.rsp. Needs no QUERIES.")
 @options.interleaved
 @options.report
 @options.threads
@@ -53,8 +53,6 @@ def command(
     """
     destinations = [output, table, unplaced, graft, draw, save, report]
     options.check_paths(inputs=[*files, taxonomy], outputs=destinations)
-    if draw:
-        check_drawing(draw)
     is_saved = os.path.isfile(files[0]) and _core.Source(files[0]).format == "stored"
     reference, queries = files[: 2 - is_saved], files[2 - is_saved :]
     if len(reference) < 2 - is_saved or len(queries) > 2 or not (queries or save):

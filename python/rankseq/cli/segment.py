@@ -37,7 +37,11 @@ def command(
 
     DIR gets genes.gff3, proteins.faa, tags.tsv, codon_usage.tsv, orfs.gff3, and the index that `rankseq find` reads.
     """
-    options.check_paths(inputs=[dna, annotation, model, patterns, hmm], outputs=[report])
+    # The report may go into a folder that is yet to be made.
+    is_pending = (
+        report and not os.path.exists(output) and os.path.dirname(os.path.abspath(report)) == os.path.abspath(output)
+    )
+    options.check_paths(inputs=[dna, annotation, model, patterns, hmm], outputs=[] if is_pending else [report])
     if os.path.exists(output) and not os.path.isdir(output):
         raise click.UsageError(f"-o is a folder, and {output} is not")
     parsed = [re.fullmatch(r"([^=]+)=([^:]+):(.+)", level) for level in levels]

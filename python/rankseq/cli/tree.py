@@ -2,7 +2,6 @@ import click
 
 from rankseq.cli import options
 from rankseq.cli.console import progress, tell, write_report
-from rankseq.io.output import check_drawing
 from rankseq.phylo.trees import Method, build_tree
 
 
@@ -28,7 +27,7 @@ from rankseq.phylo.trees import Method, build_tree
     metavar="N",
     help="Replicates for support values.  [default: 100, up to 200 genomes]",
 )
-@click.option("--draw", metavar="FILE", help="Also draw the tree and a heat map, as .svg, .pdf or .png.")
+@options.draw("the tree and a heat map")
 @options.p_and_m
 @options.seed
 @options.report
@@ -53,8 +52,6 @@ def command(
     index, or a distance matrix as TSV or PHYLIP.
     """
     options.check_paths(inputs=list(genomes), outputs=[output, draw, report])
-    if draw:
-        check_drawing(draw)
     with progress("pairs") as update:
         tree = build_tree(
             options.one_or_many(genomes),

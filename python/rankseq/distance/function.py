@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 import numpy
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Floats, Found, Indices, Progress
+    from rankseq.arrays import Floats, Indices
+    from rankseq.distance.metrics import Found, Progress
 
 _MOST_PIVOTS = 16
 # The triangle inequality may fail by rounding.

@@ -15,7 +15,8 @@ from rankseq.io.strings import Strings
 from rankseq.settings import thread_count
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Floats, Found, Indices
+    from rankseq.arrays import Floats, Indices
+    from rankseq.distance.metrics import Found
 
 # So many bits beyond chance leave no doubt.
 _SURE_BITS = 20

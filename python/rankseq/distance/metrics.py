@@ -11,11 +11,7 @@ from rankseq.io.strings import Strings, StringsLike, fold_alike, read_strings
 from rankseq.settings import thread_count
 
 if TYPE_CHECKING:
-    import numpy
-    from numpy.typing import NDArray
-
-    Floats: TypeAlias = NDArray[numpy.float64]
-    Indices: TypeAlias = NDArray[numpy.int64]
+    from rankseq.arrays import Floats, Indices
 
 Progress: TypeAlias = Callable[[int], object] | None
 #: For each match, its query, its item and their distance. They come by query, and nearest first.

@@ -9,7 +9,8 @@ from typing import BinaryIO, TypeAlias
 import matplotlib
 from matplotlib.figure import Figure
 
-from rankseq.io.output import check_drawing, open_output
+from rankseq.io.names import check_drawing
+from rankseq.io.output import open_output
 from rankseq.io.sequences import Path
 
 Painter: TypeAlias = Callable[[Figure], object]

@@ -13,12 +13,14 @@ from rankseq.draw import BLUE, PALE, label
 _LEAST_NAMED = 0.04
 
 
-def paint_coverage(figure: Figure, contigs: Mapping[str, int], bases: Sequence[int], identities: Sequence[int]) -> None:
+def paint_coverage(
+    figure: Figure, contigs: Mapping[str, int], bases: Sequence[int], identities: Sequence[int], width: int
+) -> None:
     figure.set_size_inches(10, 3)
     along, spread = figure.subplots(1, 2, width_ratios=(3, 1))
     ends = numpy.cumsum(list(contigs.values()))
     if bases:
-        edges = numpy.minimum(numpy.arange(len(bases) + 1) * -(-ends[-1] // 600), ends[-1])
+        edges = numpy.minimum(numpy.arange(len(bases) + 1) * width, ends[-1])
         along.stairs(bases / numpy.diff(edges), edges, fill=True, color=BLUE)
         spread.stairs(identities, numpy.arange(102) - 0.5, fill=True, color=BLUE)
         spread.set_xlim(min(numpy.flatnonzero(identities)[0] - 1, 90), 100.5)

@@ -23,7 +23,7 @@ from rankseq.io.stored import State, StoredKind
 from rankseq.io.strings import Strings, StringsLike, fold_alike, read_strings
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Floats
+    from rankseq.arrays import Floats
 
 _STORED = StoredKind(b"EMBEDDER", 1, "a rankseq embedding")
 _SIMPLEX = ("lower-bound", "upper-bound", "mean", "zenith")
@@ -70,7 +70,7 @@ class StringEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             raise ValueError(f"there is no method {self.method!r}. Choose from {', '.join(METHODS)}")
         if not (1 <= self.n_components <= MOST_COMPONENTS and 1 <= self.n_landmarks <= MOST_COMPONENTS):
             raise ValueError(f"n_components and n_landmarks must be from 1 to {MOST_COMPONENTS:,}")
-        strings = read_strings(X)
+        strings = read_strings(X, as_reference=True)
         if not len(strings):
             raise InputError("there are no strings to learn from", strings.label)
         self.metric_ = as_metric(self.metric).suited_to(strings)

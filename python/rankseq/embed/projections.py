@@ -12,7 +12,7 @@ import numpy
 import scipy.linalg
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Floats
+    from rankseq.arrays import Floats
 
 # A pivot this close to the others' span, against its distance to the nearest of them, would magnify every error.
 _FLATTEST = 0.3

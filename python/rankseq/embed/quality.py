@@ -12,7 +12,7 @@ import numpy
 from numpy.typing import ArrayLike
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Floats
+    from rankseq.arrays import Floats
 
 
 def _as_arrays(true: ArrayLike, estimated: ArrayLike) -> tuple[Floats, Floats]:

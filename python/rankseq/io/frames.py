@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import os
 import re
 import statistics
 from collections.abc import Iterable, Sequence
@@ -16,10 +15,11 @@ import pandas
 from numpy.typing import NDArray
 
 from rankseq.errors import InputError, few, warn_of
+from rankseq.io.names import label_of
 from rankseq.io.rows import Row, read_rows
 from rankseq.io.sequences import Path, is_path
 
-TableLike: TypeAlias = "Path | pandas.DataFrame"
+TableLike: TypeAlias = "Path | pandas.DataFrame | Frame"
 
 #: In lower case. Among names, only the empty cell is missing.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "?", "<na>")
@@ -133,6 +133,8 @@ class Frame:
 
 def read_frame(table: TableLike, sheet: str | None = None, label: str = "the table") -> Frame:
     """A path to TSV, CSV or a workbook, or a DataFrame, whose index counts as a first column if it holds names."""
+    if isinstance(table, Frame):
+        return table
     if not is_path(table):
         if not isinstance(table, pandas.DataFrame):
             raise TypeError(f"{label} must be a path or a DataFrame, not {type(table).__name__}")
@@ -142,7 +144,7 @@ def read_frame(table: TableLike, sheet: str | None = None, label: str = "the tab
         header = [str(column) for column in table.columns]
         check_distinct(header, "columns", label)
         return Frame(table.set_axis(header, axis=1).set_axis(range(1, len(table) + 1)), label)
-    label = "standard input" if table == "-" else os.fspath(table)
+    label = label_of(table)
     rows, separator = read_rows(table, sheet)
     header, rows = split_header(rows, separator, label)
     # Files that were joined repeat their header.

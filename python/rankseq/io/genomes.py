@@ -9,12 +9,13 @@ from typing import TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError
+from rankseq.io.names import COMPRESSIONS
 from rankseq.io.sequences import Alphabet, Path, Sequences, is_one_sequence, is_path, open_sequences
 
 #: A file or sequences in memory (a genome in each record), or a folder or list of paths (one in each file).
 Genomes: TypeAlias = "Sequences | Iterable[Path]"
 
-_COMPRESSION = r"(\.(gz|bgz|bz2|xz|zst))?$"
+_COMPRESSION = rf"(\.({'|'.join(COMPRESSIONS)}))?$"
 _FASTA = re.compile(r"\.(fa|fas|fasta|fna|fsa|ffn|fq|fastq|seq)" + _COMPRESSION, re.IGNORECASE)
 _FLAT_FILE = re.compile(r"\.(gb|gbk|gbff|genbank|embl)" + _COMPRESSION, re.IGNORECASE)
 

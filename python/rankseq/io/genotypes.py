@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
@@ -17,7 +16,7 @@ from rankseq.errors import InputError
 from rankseq.io import calls
 from rankseq.io.calls import NO_CALL, Calls, Dosages, as_floats, compact
 from rankseq.io.frames import check_distinct
-from rankseq.io.output import suffix_of
+from rankseq.io.names import is_workbook, label_of
 from rankseq.io.rows import find_separator, iter_lines, read_rows, split_lines
 from rankseq.io.sequences import Path, is_path
 
@@ -131,7 +130,7 @@ def _stacked(rows: list[Dosages]) -> Dosages:
 
 
 def _read_calls(path: Path, sheet: str | None, label: str) -> Calls:
-    if suffix_of(path) in ("xlsx", "xlsm", "xls", "ods"):
+    if is_workbook(path):
         listed, separator = read_rows(path, sheet)
         is_hapmap = listed and listed[0][1][0] in ("rs#", "rs")
         return (
@@ -153,7 +152,7 @@ def _read_calls(path: Path, sheet: str | None, label: str) -> Calls:
 
 
 def _from_file(path: Path, sheet: str | None) -> Genotypes:
-    label = "standard input" if path == "-" else os.fspath(path)
+    label = label_of(path)
     read = _read_calls(path, sheet, label)
     dosages, names = _stacked(read.rows), (read.names, read.columns)
     lines, markers = names[::-1] if read.by_marker else names

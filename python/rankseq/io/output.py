@@ -4,38 +4,33 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import importlib
 import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 from rankseq.errors import InputError
+from rankseq.io.names import compression_of
 from rankseq.io.sequences import Path, is_path
 
 #: A path, "-" for standard output, or a binary file object.
 Destination: TypeAlias = "Path | BinaryIO"
 
 
-def suffix_of(destination: Destination) -> str:
-    """The lower-case format suffix of a path, without the dot and before any `.gz`."""
-    name = os.fspath(destination).lower().removesuffix(".gz") if is_path(destination) else ""
-    return os.path.splitext(name)[1][1:]
-
-
-def names_a_table(destination: Destination) -> bool:
-    return suffix_of(destination) in ("tsv", "csv", "xlsx")
-
-
-def check_drawing(path: Path) -> str:
-    """The format of a drawing."""
-    if suffix_of(path) not in ("svg", "pdf", "png"):
-        raise ValueError(f"a drawing is .svg, .pdf or .png, which {os.fspath(path)} is not")
-    return suffix_of(path)
+def check_compression(destination: Destination, *, stored: bool = False) -> str:
+    compression = compression_of(destination)
+    if compression and stored:
+        raise ValueError("an index or a model is memory-mapped, so it cannot be compressed")
+    if compression == "zst":
+        raise ValueError("output is compressed as .gz, .bz2 or .xz, and not as .zst")
+    return compression
 
 
 def check_writable(destination: Destination, inputs: Iterable[object]) -> None:
     """Fails now, rather than after the work, if `destination` is one of the inputs or has no folder to go in."""
+    check_compression(destination)
     _refuse_to_overwrite(destination, inputs)
     if is_path(destination) and not os.path.isdir(os.path.dirname(os.fspath(destination).rstrip("/")) or "."):
         raise FileNotFoundError(errno.ENOENT, "there is no such folder", os.fspath(destination))
@@ -53,7 +48,7 @@ def _refuse_to_overwrite(destination: Destination, inputs: Iterable[object]) -> 
 
 
 @contextlib.contextmanager
-def open_output(destination: Destination, inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
+def open_plain(destination: Destination, inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
     """Writes under a temporary name, and renames after a checked close. Devices and pipes are written directly."""
     if not is_path(destination):
         yield destination  # type: ignore[misc]
@@ -87,16 +82,48 @@ def open_output(destination: Destination, inputs: Iterable[object] = ()) -> Iter
 
 
 @contextlib.contextmanager
-def open_compressed(destination: Destination, inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
-    """Like `open_output`, but through gzip if the name ends in .gz."""
-    with open_output(destination, inputs) as file:
-        if not (is_path(destination) and os.fspath(destination).lower().endswith(".gz")):
-            yield file
-            return
-        import gzip
+def open_output(destination: Destination, inputs: Iterable[object] = ()) -> Iterator[BinaryIO]:
+    """Like `open_plain`, but compressed if the name says so."""
+    compression = check_compression(destination)
+    with open_plain(destination, inputs) as file:
+        if compression in ("gz", "bgz"):
+            import gzip
 
-        with gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
-            yield packed  # type: ignore[misc]
+            # Without name and time, equal runs give equal files.
+            packed: Any = gzip.GzipFile("", "wb", 4, file, mtime=0)
+        elif compression:
+            packed = importlib.import_module("bz2" if compression == "bz2" else "lzma").open(file, "wb")
+        else:
+            packed = contextlib.nullcontext(file)
+        with packed as stream:
+            yield stream
+
+
+def open_stored(destination: Destination, inputs: Iterable[object] = ()) -> contextlib.AbstractContextManager[BinaryIO]:
+    check_compression(destination, stored=True)
+    return open_plain(destination, inputs)
+
+
+@contextlib.contextmanager
+def open_folder(folder: Path) -> Iterator[str]:
+    """A place for files that belong together. They move into `folder` once all are complete."""
+    import shutil
+    import tempfile
+
+    is_new = not os.path.isdir(folder)
+    os.makedirs(folder, exist_ok=True)
+    staging = tempfile.mkdtemp(".tmp", ".", folder)
+    try:
+        yield staging
+        for name in os.listdir(staging):
+            os.replace(os.path.join(staging, name), os.path.join(folder, name))
+    except OSError as error:
+        error.filename = os.fspath(folder)
+        raise
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+        if is_new and not os.listdir(folder):
+            os.rmdir(folder)
 
 
 def _is_descriptor(path: Path) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rankseq.errors import InputError, warn_of
-from rankseq.io.sequences import Path, Sequences, is_one_sequence, is_path, open_sequences
+from rankseq.io.sequences import Path, Sequences, is_dna, is_one_sequence, is_path, open_sequences
 from rankseq.io.strings import Strings, read_strings
 
 # In order of trust: our own and Ensembl's field, NCBI's, the loci of Arabidopsis and rice, and UniProt's.
@@ -42,8 +42,8 @@ def iter_proteins(proteins: Sequences, gene_pattern: str | None = None, *, dna_t
         proteins, headers = records, {r.id: f"{r.id} {r.description}" for r in records if hasattr(r, "description")}
     reader = open_sequences(proteins, label, "protein")
     while batch := reader.next_batch():
-        letters = b"".join(letters[:1000] for _, letters, _ in batch[:100])
-        if not dna_too and len(letters) >= 60 and len(letters.translate(None, b"ACGTUN")) < len(letters) / 20:
+        sample = [letters[:200].decode() for _, letters, _ in batch[:200]]
+        if not dna_too and sum(map(len, sample)) >= 60 and is_dna(sample):
             raise InputError("this is DNA, not protein. `rankseq genes -o FILE.faa` gives its proteins", label)
         for title, letters, _ in batch:
             name = title.replace("\t", " ").partition(" ")[0]

@@ -5,17 +5,20 @@ from __future__ import annotations
 import csv
 import io
 import itertools
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rankseq import _core
 from rankseq.errors import InputError
-from rankseq.io.output import suffix_of
+from rankseq.io.names import is_workbook
 from rankseq.io.sequences import Path
 
 #: A line's number, and its cells without surrounding blanks.
 Row = tuple[int, list[str]]
+
+_LONGEST_LINE = 256 << 20
+# A cell may list thousands of genes, or hold a sequence.
+csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
 
 
 class _Stream(io.RawIOBase):
@@ -38,7 +41,10 @@ def iter_lines(source: _core.Source) -> Iterator[str]:
     try:
         text = io.TextIOWrapper(io.BufferedReader(_Stream(source), 1 << 20), "utf-8")
         text._CHUNK_SIZE = 1 << 20  # type: ignore[attr-defined]
-        yield from text
+        for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE + 1), ""), 1):
+            if len(line) > _LONGEST_LINE:
+                raise InputError(f"the line is longer than {_LONGEST_LINE >> 20} MiB", source.name, f"line {number}")
+            yield line
     except UnicodeDecodeError as error:
         raise InputError("the text is not UTF-8. Save it as that", source.name) from error
 
@@ -72,41 +78,10 @@ def read_rows(path: Path, sheet: str | int | None = 0) -> tuple[list[Row], str]:
 
     With None for `sheet`, a workbook must have only one sheet in use.
     """
-    if suffix_of(path) in ("xlsx", "xlsm"):
-        return _workbook_rows(path, sheet), ""
-    if suffix_of(path) in ("xls", "ods"):
-        raise InputError("save this workbook as xlsx or CSV", os.fspath(path))
+    if is_workbook(path):
+        from rankseq.io.workbooks import workbook_rows
+
+        return workbook_rows(path, sheet), ""
     source = _core.Source(path)
     separator, lines = find_separator(iter_lines(source))
     return list(split_lines(lines, separator, source.name)), separator
-
-
-def _workbook_rows(path: Path, wanted: str | int | None) -> list[Row]:
-    import warnings
-    import zipfile
-    import zlib
-
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            sheets = openpyxl.load_workbook(path, data_only=True).worksheets
-    except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError) as error:
-        raise InputError("this is not a whole xlsx workbook", os.fspath(path)) from error
-    if wanted is None:
-        chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible" and any(map(any, sheet.values))]
-    else:
-        chosen = [sheet for number, sheet in enumerate(sheets) if wanted in (number, sheet.title)]
-    if len(chosen) > 1 or (not chosen and wanted is not None):
-        raise InputError(f"name one of its sheets: {', '.join(sheet.title for sheet in sheets)}", os.fspath(path))
-    rows = [[_cell_text(cell) for cell in row] for sheet in chosen for row in sheet.values]
-    for merged in chosen[0].merged_cells.ranges if chosen else ():
-        for row in rows[merged.min_row : merged.max_row]:
-            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-    return [(number, row) for number, row in enumerate(rows, 1) if any(row)]
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return "" if cell is None else str(cell).strip()

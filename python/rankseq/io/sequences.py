@@ -6,7 +6,7 @@ Biopython is slow to import, so its objects are known by their attributes.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypeGuard
 
 from rankseq import _core
@@ -71,3 +71,10 @@ def open_sequences(sequences: Sequences | _core.Source, label: str, alphabet: Al
         each: Iterable[Letters] = [sequences] if is_one_sequence(sequences) else sequences  # type: ignore[assignment]
         named = ((name_of(sequence, number), sequence) for number, sequence in enumerate(each, 1))
     return _core.Reader.from_memory(label, [(name, as_bytes(sequence)) for name, sequence in named], alphabet)
+
+
+def is_dna(sequences: Sequence[str]) -> bool:
+    """Judged by the first letters of the first sequences, which must be in upper case."""
+    sample = "".join(sequence[:200] for sequence in sequences[:200])
+    plain, ambiguous = (sum(map(sample.count, letters)) for letters in ("ACGTUN", "RYSWKMBDHV"))
+    return plain >= 0.9 * len(sample) or (plain > ambiguous and plain + ambiguous == len(sample))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rankseq import _core
-from rankseq.io.output import Destination, open_output
+from rankseq.io.output import Destination, open_stored
 from rankseq.io.sequences import Path
 
 if TYPE_CHECKING:
@@ -37,12 +38,11 @@ class StoredKind:
         # NumPy's scalars are not JSON's, but have `item`.
         head = json.dumps({"settings": settings, "arrays": layout}, default=lambda scalar: scalar.item()).encode()
         sections = [head, *(array.tobytes() for array in arrays.values())]
-        with open_output(destination, inputs) as file:
+        with open_stored(destination, inputs) as file:
             _core.write_sections(file, (self.tag, self.version, self.description), sections)
 
     def is_kind_of(self, path: Path) -> bool:
-        with open(path, "rb") as file:
-            return file.read(16)[8:] == self.tag
+        return os.path.isfile(path) and _core.Source(path).read_some(16)[8:] == self.tag
 
     def load(self, path: Path) -> State:
         import numpy

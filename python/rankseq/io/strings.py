@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError, warn_of
-from rankseq.io.output import suffix_of
-from rankseq.io.sequences import Path, Sequences, is_one_sequence, is_path, open_sequences
+from rankseq.io.sequences import Sequences, is_one_sequence, is_path, open_sequences
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Strings:
         if self.folded:
             return self
         records = [("-", string.encode()) for string in self.to_list()]
-        texts, _ = _core.Texts.from_records(_core.Reader.from_memory(self.label, records, "text"))
+        texts, _ = _core.Texts.from_records(_core.Reader.from_memory(self.label, records, "text"), False)
         if len(texts) < len(self):
             raise InputError("a string has no letters, so it cannot be compared with sequences", self.label)
         return replace(self, texts=_core.Texts(texts.strings(), self.names()), folded=True)
@@ -51,27 +49,30 @@ class Strings:
 StringsLike: TypeAlias = "Strings | Sequences"
 
 
-def read_strings(strings: StringsLike, label: str = "the strings") -> Strings:
+def read_strings(strings: StringsLike, label: str = "the strings", *, as_reference: bool = False) -> Strings:
     """A file of FASTA or of one string a line, or strings in memory.
 
     Lines and `str`s are taken literally, and are their own names. FASTA and Biopython's sequences are put in upper
-    case, lose their gaps, and have T for the U of RNA.
+    case, lose their gaps, and have T for the U of RNA. `as_reference` refuses a file of none, or FASTA that repeats a
+    name.
     """
     if isinstance(strings, Strings):
         return strings
     if is_path(strings):
         source = _core.Source(strings)
         if source.format in ("genbank", "embl"):
-            texts, notes = _core.Texts.from_records(open_sequences(source, label, "text"))
+            texts, notes = _core.Texts.from_records(open_sequences(source, label, "text"), as_reference)
         else:
-            texts, notes = _core.Texts.read(source)
+            texts, notes = _core.Texts.read(source, as_reference)
+        if as_reference and not len(texts):
+            raise InputError("it is empty", source.name)
         warn_of(notes)
         return Strings(texts, source.name, texts.has_names(), strings)
     names = [str(name) for name in strings] if isinstance(strings, Mapping) else None
     items = _as_list(strings.values() if isinstance(strings, Mapping) else strings, label)
     if items and all(hasattr(item, "reverse_complement") for item in items):
         records = strings if names else items
-        texts, notes = _core.Texts.from_records(open_sequences(records, label, "text"))
+        texts, notes = _core.Texts.from_records(open_sequences(records, label, "text"), False)
         warn_of(notes)
         return Strings(texts, label, folded=True)
     plain = [item if type(item) is str else _as_text(item, label, at) for at, item in enumerate(items, 1)]
@@ -97,8 +98,3 @@ def _as_text(item: Any, label: str, number: int) -> str:
     if not is_one_sequence(item):
         raise InputError(f"{item!r} is not a string", label, f"item {number}")
     return item.decode("latin-1") if isinstance(item, bytes | bytearray) else str(getattr(item, "seq", item))
-
-
-def holds_records(path: Path) -> bool:
-    """Whether a file is FASTA or the like. A pipe, which a look would use up, counts as not."""
-    return os.path.isfile(path) and suffix_of(path) != "xlsx" and _core.Source(path).format != "text"

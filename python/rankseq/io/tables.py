@@ -11,14 +11,15 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from rankseq.errors import InputError
-from rankseq.io.output import Destination, open_compressed, suffix_of
+from rankseq.io.names import suffix_of
+from rankseq.io.output import Destination, open_output
 
 if TYPE_CHECKING:
     import pandas
     from numpy.typing import NDArray
 
-_WORKBOOK_ROWS, _WORKBOOK_COLUMNS = 1_048_576, 16_384
+# What a spreadsheet would run. A strand or a frame, such as + or -1, is harmless.
+_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!\d*$))")
 
 
 def write_table(
@@ -28,8 +29,8 @@ def write_table(
     inputs: Iterable[object] = (),
     digits: int = 6,
 ) -> None:
-    """TSV, or CSV or a workbook by the suffix, and compressed if that ends in .gz. None and NaN are empty cells."""
-    with open_compressed(destination, inputs) as stream:
+    """TSV, or CSV or a workbook by the suffix, and compressed if that says so. None and NaN are empty cells."""
+    with open_output(destination, inputs) as stream:
         _write_rows(stream, suffix_of(destination), itertools.chain([columns], rows), digits)
 
 
@@ -43,7 +44,7 @@ def write_vectors(destination: Destination, names: Callable[[], Sequence[str]], 
     if suffix_of(destination) == "npy":
         import numpy.lib.format
 
-        with open_compressed(destination) as stream:
+        with open_output(destination) as stream:
             numpy.lib.format.write_array(stream, vectors, allow_pickle=False)
         return
     columns = ["name", *(f"x{axis + 1}" for axis in range(vectors.shape[1]))]
@@ -56,25 +57,27 @@ def open_streamed_table(
     destination: Destination, inputs: Iterable[object], numbers: Container[int]
 ) -> Iterator[BinaryIO]:
     """A file to write TSV to. For CSV or a workbook it is converted at the end, with these columns as numbers."""
-    with open_compressed(destination, inputs) as file:
+    with open_output(destination, inputs) as file:
         if suffix_of(destination) not in ("csv", "xlsx"):
             yield file
             return
         yield (buffer := io.BytesIO())
-        header, *rows = (line.decode(errors="replace").split("\t") for line in buffer.getvalue().splitlines())
+        header, *rows = csv.reader(map(bytes.decode, buffer.getvalue().splitlines()), delimiter="\t")
         typed = [[json.loads(cell) if cell and at in numbers else cell for at, cell in enumerate(row)] for row in rows]
         _write_rows(file, suffix_of(destination), [header, *typed])
 
 
 def _write_rows(file: BinaryIO, suffix: str, rows: Iterable[Sequence[object]], digits: int = 6) -> None:
     if suffix == "xlsx":
-        _write_workbook(file, list(itertools.islice(rows, _WORKBOOK_ROWS + 1)))
+        from rankseq.io.workbooks import write_workbook
+
+        write_workbook(file, ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows))
     elif suffix == "csv":
         text = io.StringIO()
         csv.writer(text).writerows([_as_inert_text(cell, digits) for cell in row] for row in rows)
         file.write(text.getvalue().encode())
     else:
-        file.writelines(("\t".join([_as_text(cell, digits) for cell in row]) + "\n").encode() for row in rows)
+        file.writelines(("\t".join([_as_tsv(cell, digits) for cell in row]) + "\n").encode() for row in rows)
 
 
 def _as_text(cell: object, digits: int = 6) -> str:
@@ -85,26 +88,12 @@ def _as_text(cell: object, digits: int = 6) -> str:
     return "" if cell is None else str(cell)
 
 
+def _as_tsv(cell: object, digits: int) -> str:
+    text = _as_text(cell, digits)
+    # A reader takes a leading quote to open a quoted cell.
+    return '"' + text.replace('"', '""') + '"' if text[:1] == '"' else text
+
+
 def _as_inert_text(cell: object, digits: int) -> str:
     text = _as_text(cell, digits)
-    # A spreadsheet would run these as formulas.
-    return f"'{text}" if isinstance(cell, str) and text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _write_workbook(file: BinaryIO, rows: Sequence[Sequence[object]]) -> None:
-    import openpyxl
-    from openpyxl.cell import WriteOnlyCell
-
-    if len(rows) > _WORKBOOK_ROWS or len(rows[0]) > _WORKBOOK_COLUMNS:
-        raise InputError(f"a workbook holds {_WORKBOOK_ROWS:,} rows and {_WORKBOOK_COLUMNS:,} columns. Write TSV")
-    workbook = openpyxl.Workbook(write_only=True)
-    sheet = workbook.create_sheet("rankseq")
-
-    def text_cell(text: str) -> object:
-        cell = WriteOnlyCell(sheet, _as_text(text))
-        cell.data_type, cell.number_format = "s", "@"
-        return cell
-
-    for row in rows:
-        sheet.append([text_cell(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row])
-    workbook.save(file)
+    return f"'{text}" if isinstance(cell, str) and _FORMULA.match(text) else text

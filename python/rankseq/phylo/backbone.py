@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from rankseq import _core
 from rankseq.errors import warn_of
 from rankseq.io.genomes import Genomes, open_genomes
-from rankseq.io.output import Destination, open_output
+from rankseq.io.output import Destination, open_stored
 from rankseq.io.sequences import Path, is_path
 from rankseq.io.trees import from_biopython
 from rankseq.phylo.trees import Tree
@@ -68,7 +68,7 @@ class Backbone(GenomeSet):
         return self._core.basis()
 
     def save(self, destination: Destination) -> None:
-        with open_output(destination, self.files) as file:
+        with open_stored(destination, self.files) as file:
             self._core.save(file)
 
     def describe(self) -> str:

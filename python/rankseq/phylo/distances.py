@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from rankseq import _core
 from rankseq.io.genomes import Genomes
-from rankseq.io.output import Destination, open_compressed, suffix_of
+from rankseq.io.names import suffix_of
+from rankseq.io.output import Destination, open_output
 from rankseq.io.tables import write_table
 from rankseq.settings import thread_count
 from rankseq.store import GenomeSet, as_genome_set
@@ -70,7 +71,7 @@ class DistanceMatrix:
             rows = ([name, *row] for name, row in zip(self.rows, self.values.tolist(), strict=True))
             write_table(destination, ["genome", *self.columns], rows, self.files)
             return
-        with open_compressed(destination, self.files) as file:
+        with open_output(destination, self.files) as file:
             self._core.write(file, suffix in ("phy", "phylip", "dist"))
 
     def describe(self) -> str:

@@ -58,7 +58,7 @@ class Placements:
         import pandas
 
         text = dict.fromkeys(["query", "tip", "rank", "taxon"], str)
-        return pandas.read_csv(io.BytesIO(self._take("table")), sep="\t", dtype=text, keep_default_na=False, quoting=3)
+        return pandas.read_csv(io.BytesIO(self._take("table")), sep="\t", dtype=text, keep_default_na=False)
 
     def write(self, destination: Destination) -> None:
         """As jplace."""

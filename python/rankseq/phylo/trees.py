@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from rankseq import _core
 from rankseq.errors import InputError
 from rankseq.io.genomes import Genomes
+from rankseq.io.names import is_workbook
 from rankseq.io.output import Destination, open_output
 from rankseq.io.sequences import Path, is_path
 from rankseq.io.trees import to_biopython
@@ -102,8 +103,8 @@ def build_tree(
         "seed": check_seed(seed),
         "replicates": 0,
     }
-    source = _core.Source(data) if is_path(data) and not os.path.isdir(data) else None
-    if (source and source.format == "text") or hasattr(data, "__array__"):
+    source = _core.Source(data) if is_path(data) and not os.path.isdir(data) and not is_workbook(data) else None
+    if (source and source.format == "text") or hasattr(data, "__array__") or is_workbook(data):
         if bootstrap:
             raise ValueError("support values need the genomes, not only their distances")
         return _from_distances(source or data, names, options, [data])
@@ -127,10 +128,22 @@ def _from_distances(data: Any, names: Iterable[str] | None, options: Mapping[str
     if isinstance(data, _core.Source):
         size = os.path.getsize(files[0]) if os.path.isfile(files[0]) else _MOST_BYTES_KEPT
     else:
-        data, files = _named_array(data, names), []
+        data, files = (
+            (_named_array(_read_workbook(data), names), files) if is_path(data) else (_named_array(data, names), [])
+        )
         size = data[1].nbytes
     tree, matrix = _core.tree_from_distances(data, options, size < _MOST_BYTES_KEPT)
     return Tree(tree, DistanceMatrix(matrix) if matrix else None, files=files)
+
+
+def _read_workbook(path: Path) -> pandas.DataFrame:
+    import pandas
+
+    from rankseq.io.frames import read_frame
+
+    frame = read_frame(path)
+    corner, *columns = frame.columns
+    return pandas.DataFrame({name: frame.numbers(name) for name in columns}).set_axis(frame.text(corner))
 
 
 def _named_array(data: Any, names: Iterable[str] | None) -> tuple[list[str], NDArray[Any]]:

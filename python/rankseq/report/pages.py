@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -49,12 +50,7 @@ def _of_alignment(summary: AlignSummary) -> Page:
     if summary.identity is not None:
         depth = sum(summary.coverage.bases) / sum(summary.coverage.contigs.values())
         answer += f", with {summary.identity:.1%} identity and a mean depth of {depth:,.1f}"
-    paint = partial(
-        paint_coverage,
-        contigs=summary.coverage.contigs,
-        bases=summary.coverage.bases,
-        identities=summary.coverage.identities,
-    )
+    paint = partial(paint_coverage, **dataclasses.asdict(summary.coverage))
     caption = "How many reads cover each part of the reference, and how closely they match it."
     return Page("Alignment", f"{answer}.", paint, caption, summary.describe().splitlines())
 
@@ -142,9 +138,11 @@ def _of_ontology(ontology: Ontology) -> Page:
 
 
 def _of_actuators(found: Actuators) -> Page:
+    from rankseq.breeding.actuators.result import UNEXPLAINED
+
     answer = _sentence(found.describe())
-    named = found.axes if (found.axes.factor != "unexplained").any() else found.summary
-    if len(named := named[named.factor != "unexplained"].sort_values("p", kind="stable")):
+    named = found.axes if (found.axes.factor != UNEXPLAINED).any() else found.summary
+    if len(named := named[named.factor != UNEXPLAINED].sort_values("p", kind="stable")):
         answer = _sentence("; ".join(f"with {row.factor}: {row.signature}" for row in named[:3].itertuples()))
     caption = "Red is up and blue is down. A dot marks a match that shuffled trials seldom reach."
     advice = "A cluster is rows that behave alike, and an axis is one of several influences that act at once."

@@ -11,7 +11,7 @@ from rankseq.io.strings import Strings
 from rankseq.retrieve.space import Space
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Indices
+    from rankseq.arrays import Indices
 
 _DIMENSIONS, _LANDMARKS = 100, 256
 # Zenith takes two altitudes to be at right angles, but those of near neighbours lean the same way.

@@ -14,7 +14,7 @@ from rankseq.io.results import Result
 from rankseq.retrieve.space import ObjectsLike, Space, open_space
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Indices
+    from rankseq.arrays import Indices
 
 
 @dataclass(frozen=True, repr=False)

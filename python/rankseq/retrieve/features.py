@@ -21,7 +21,7 @@ from rankseq.query import Query
 from rankseq.retrieve.vectors import VectorComparison
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Floats
+    from rankseq.arrays import Floats
 
 METRICS = ("euclidean", "cosine", "hamming", "tfidf")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"

@@ -21,8 +21,8 @@ def _are_features(objects: object) -> TypeGuard[Features]:
     return hasattr(objects, "cut_like")
 
 
-def read_objects(objects: ObjectsLike, label: str) -> Objects:
-    return objects if _are_features(objects) else read_strings(objects, label)  # type: ignore[arg-type]
+def read_objects(objects: ObjectsLike, label: str, as_reference: bool = True) -> Objects:
+    return objects if _are_features(objects) else read_strings(objects, label, as_reference=as_reference)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def open_space(
     collection = read_objects(collection, "the collection")
     if not len(collection):
         raise InputError("it is empty", collection.label)
-    queries = collection if queries is None else read_objects(queries, "the queries")
+    queries = collection if queries is None else read_objects(queries, "the queries", as_reference=False)
     if isinstance(collection, Strings) and isinstance(queries, Strings):
         collection, queries = fold_alike(collection, queries)
         metric = as_metric(metric or default).suited_to(collection)

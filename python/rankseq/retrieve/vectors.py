@@ -10,7 +10,8 @@ import numpy
 from scipy.spatial.distance import cdist
 
 if TYPE_CHECKING:
-    from rankseq.distance.metrics import Floats, Found, Indices, Progress
+    from rankseq.arrays import Floats, Indices
+    from rankseq.distance.metrics import Found, Progress
 
 _CELLS_AT_ONCE = 1 << 22
 

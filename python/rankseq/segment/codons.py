@@ -13,7 +13,8 @@ from typing import ClassVar
 
 from rankseq import _core
 from rankseq.errors import warn_of
-from rankseq.io.output import Destination, open_compressed, suffix_of
+from rankseq.io.names import suffix_of
+from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Result
 from rankseq.io.sequences import Letters, Sequences, open_sequences
 from rankseq.io.tables import open_streamed_table
@@ -56,7 +57,7 @@ def write_codons(
     """
     translated = suffix_of(destination) in _FASTA_SUFFIXES if translated is None else translated
     frames, reader = _checked(frames), open_sequences(dna, "the DNA")
-    with open_compressed(destination, [dna]) if translated else open_streamed_table(destination, [dna], (2, 3)) as file:
+    with open_output(destination, [dna]) if translated else open_streamed_table(destination, [dna], (2, 3)) as file:
         total, _, notes = _core.write_codons(reader, frames, code, "proteins" if translated else "rows", file, progress)
     warn_of(notes)
     return total

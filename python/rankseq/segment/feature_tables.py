@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -62,7 +63,7 @@ def _features(record: SeqRecord, taken: Counter[str], file: str) -> Iterator[Fea
     for number, feature in enumerate((feature for feature in record.features if feature.type == "CDS"), 1):
         label = _qualifier(feature, "locus_tag", "gene", "protein_id") or f"{record.id}_cds{number}"
         offset, table = _qualifier(feature, "codon_start") or "1", _qualifier(feature, "transl_table")
-        if not feature.location or offset not in ("1", "2", "3") or not (table or "1").isdecimal():
+        if not feature.location or offset not in ("1", "2", "3") or not re.fullmatch(r"\d{0,2}", table):
             raise InputError("its location, codon_start or transl_table cannot be read", file, f"CDS {label}")
         cds = _spans(feature, record)
         # The two copies in a plastome's inverted repeat have one name, but are two genes.

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypedDict, Unpa
 
 from rankseq import _core
 from rankseq.errors import warn_of
-from rankseq.io.output import Destination, names_a_table, open_compressed, suffix_of
+from rankseq.io.names import names_a_table, suffix_of
+from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Result
 from rankseq.io.sequences import Path, Sequences, open_sequences
 from rankseq.settings import thread_count
@@ -123,7 +124,7 @@ class Genes(Result):
         """GFF3 or, by the suffix, GTF, BED12, CDS (`.fna`), proteins (`.faa`) or a table."""
         if _is_table(destination, format):
             return super().write(destination)
-        with open_compressed(destination, self.files) as file:
+        with open_output(destination, self.files) as file:
             self._core.write(file, _format_of(destination, format, self.are_orfs))
 
     def describe(self) -> str:
@@ -156,7 +157,7 @@ def _scan(
     with contextlib.ExitStack() as stack:
         stream = None
         if output is not None and not _is_table(output, format):
-            stream = stack.enter_context(open_compressed(output, [dna, other])), _format_of(output, format, are_orfs)
+            stream = stack.enter_context(open_output(output, [dna, other])), _format_of(output, format, are_orfs)
         reader, threads = open_sequences(dna, "the DNA"), thread_count(options.get("threads"))
         found = source.scan(reader, only, stream, options.get("keep_dna", False), threads, options.get("progress"))
     warn_of(found.notes)

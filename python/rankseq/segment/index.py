@@ -16,7 +16,8 @@ import pandas
 from numpy.typing import NDArray
 
 from rankseq.errors import InputError, few
-from rankseq.io.output import Destination, open_compressed, suffix_of
+from rankseq.io.names import suffix_of
+from rankseq.io.output import Destination, open_folder, open_output
 from rankseq.io.sequences import Path
 from rankseq.io.stored import StoredKind
 from rankseq.io.tables import write_frame
@@ -66,12 +67,15 @@ class Segments:
         return cls(table, letters, settings["kinds"], settings["classes"], list(paths))
 
     def save(self, folder: Path) -> None:
-        os.makedirs(folder, exist_ok=True)
+        with open_folder(folder) as staging:
+            self._write_index(staging)
+
+    def _write_index(self, folder: Path) -> None:
         whole, dna = self.letters.table, self.letters.dna()
         text = {name: pandas.Categorical(whole[name]) for name in _TEXT_COLUMNS}
         arrays = {name: text[name].codes if name in text else whole[name].to_numpy() for name in COLUMNS}
         settings = {"checksum": zlib.crc32(dna)}
-        _DNA.save(os.path.join(folder, "dna.rsx"), settings, {"dna": numpy.frombuffer(dna, numpy.uint8)}, self.files)
+        _DNA.save(os.path.join(folder, "dna.rsx"), settings, {"dna": numpy.frombuffer(dna, numpy.uint8)})
         described = {
             "contigs": self.letters.contigs,
             "proteins": self.letters.proteins,
@@ -79,9 +83,7 @@ class Segments:
             "classes": self.classes,
         }
         categories = {name: list(column.categories) for name, column in text.items()}
-        _TABLE.save(
-            os.path.join(folder, "segments.rsx"), settings | described | {"text": categories}, arrays, self.files
-        )
+        _TABLE.save(os.path.join(folder, "segments.rsx"), settings | described | {"text": categories}, arrays)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -180,7 +182,7 @@ class Segments:
             lines = (f"{header}\n{letters}\n" for header, letters in zip(headers, self.sequences(), strict=True))
         else:
             return write_frame(destination, self.to_frame(sequences), self.files)
-        with open_compressed(destination, self.files) as file:
+        with open_output(destination, self.files) as file:
             file.writelines(line.encode() for line in lines)
 
     def paint(self, figure: Figure) -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pandas
 
-from rankseq.io.output import check_writable
+from rankseq.io.output import check_writable, open_folder
 from rankseq.io.proteins import Protein
 from rankseq.io.sequences import Path, Sequences
 from rankseq.segment.codons import codon_usage
@@ -88,9 +88,10 @@ def segment(
         segments = replace(segments, table=letters.table, letters=letters, kinds=[*segments.kinds, name])
     if folder is not None:
         usage = codon_usage([each.coding[each.phase :] for each in genes if each.protein])
-        segments.save(folder)
-        for name, result in zip(FILES, (genes, genes, tags, usage, orfs), strict=False):
-            replace(result, files=segments.files).write(os.path.join(folder, name))  # type: ignore[type-var]
+        with open_folder(folder) as staging:
+            segments._write_index(staging)
+            for name, result in zip(FILES, (genes, genes, tags, usage, orfs), strict=False):
+                result.write(os.path.join(staging, name))
     return segments
 
 

@@ -8,13 +8,11 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, TypeAlias
 
 import numpy
 from Bio.Align import substitution_matrices
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+from rankseq.arrays import Array
 
 _LETTERS = "ACDEFGHIKLMNPQRSTVWY"
 _OTHER = len(_LETTERS)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError, warn_of
-from rankseq.io.output import suffix_of
+from rankseq.io.names import is_workbook
 from rankseq.io.rows import find_separator, iter_lines, read_rows, split_lines
 from rankseq.io.sequences import Path, is_path
 
@@ -35,7 +35,7 @@ class Pattern(NamedTuple):
         '^M.{2,4}[^P](?:[G]|$)'
         """
         text = "".join(self.pattern.split())
-        if not _PROSITE_MARKS.search(text):
+        if not _PROSITE_MARKS.search(text[:1000]):
             return text
         return "".join(map(_element_regex, text.upper().removesuffix(".").split("-")))
 
@@ -55,7 +55,7 @@ PatternsLike: TypeAlias = "Path | Mapping[str, str] | Iterable[Pattern]"
 
 def read_patterns(path: Path = CATALOGUE) -> list[Pattern]:
     """PROSITE's `prosite.dat`, or a table with the columns `name` and `pattern`. By default, the built-in classes."""
-    if suffix_of(path) == "xlsx":
+    if is_workbook(path):
         return _from_table(read_rows(path)[0], os.fspath(path))
     source = _core.Source(path)
     lines = list(iter_lines(source))

@@ -170,7 +170,7 @@ struct SummaryFields {
     insert_size: Option<i64>,
     insert_deviation: Option<f32>,
     sensitive_gain: Option<f64>,
-    coverage: (Vec<u64>, Vec<u64>),
+    coverage: (Vec<u64>, Vec<u64>, u64),
 }
 
 impl From<Summary> for SummaryFields {
@@ -190,7 +190,7 @@ impl From<Summary> for SummaryFields {
             insert_size: learned.map(|inserts| inserts.median),
             insert_deviation: learned.map(|inserts| inserts.deviation),
             sensitive_gain: summary.sensitive_gain,
-            coverage: (summary.coverage.bases, summary.coverage.identities),
+            coverage: (summary.coverage.bases, summary.coverage.identities, summary.coverage.width),
         }
     }
 }

@@ -56,7 +56,7 @@ impl Source {
 
     fn read(&mut self, py: Python) -> PyResult<Vec<u8>> {
         let source = self.take()?;
-        run(py, 1, move || source.read_to_end())
+        run(py, 1, move || source.read_to_end(io::MAX_TEXT_LEN))
     }
 }
 

@@ -27,15 +27,15 @@ impl Texts {
     }
 
     #[staticmethod]
-    fn read(py: Python, source: &mut Source) -> PyResult<(Self, Vec<String>)> {
+    fn read(py: Python, source: &mut Source, distinct: bool) -> PyResult<(Self, Vec<String>)> {
         let source = source.take()?;
-        run(py, 1, move || io::Texts::read(source)).map(|(texts, notes)| (texts.into(), notes))
+        run(py, 1, move || io::Texts::read(source, distinct)).map(|(texts, notes)| (texts.into(), notes))
     }
 
     #[staticmethod]
-    fn from_records(py: Python, reader: &mut Reader) -> PyResult<(Self, Vec<String>)> {
+    fn from_records(py: Python, reader: &mut Reader, distinct: bool) -> PyResult<(Self, Vec<String>)> {
         let reader = reader.take()?;
-        run(py, 1, move || io::Texts::from_records(reader)).map(|(texts, notes)| (texts.into(), notes))
+        run(py, 1, move || io::Texts::from_records(reader, distinct)).map(|(texts, notes)| (texts.into(), notes))
     }
 
     fn __len__(&self) -> usize {

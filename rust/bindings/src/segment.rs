@@ -8,6 +8,7 @@ use std::sync::Arc;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use rankseq_core::Error;
 use rankseq_core::segment::annotation::{Annotation, Entry, read_gff};
 use rankseq_core::segment::finder::{Finder, Model};
 use rankseq_core::segment::{self, CodonView, Contig, Frame, GeneFormat, GeneticCode, Orfs, Strand, Transcript};
@@ -108,8 +109,9 @@ impl GeneSource {
         let entry = |FeatureFields { id, gene, contig, strands, exons, cds, phase, code, scrambled }| {
             let exons = exons.into_iter().map(|(start, end)| start..end).collect();
             let cds = cds.into_iter().map(|(start, end)| (start..end, Some(phase))).collect();
-            let (forward, reverse, code) =
-                (strands.contains(&1), strands.contains(&-1), code.map(genetic_code).transpose()?);
+            let refuse = |error: Error| raise(Error::in_record(file, format!("CDS {id}"), error.to_string()));
+            let code = code.map(GeneticCode::numbered).transpose().map_err(refuse)?;
+            let (forward, reverse) = (strands.contains(&1), strands.contains(&-1));
             Ok(Entry { id, gene, contig, forward, reverse, exons, cds, stop_codon: Vec::new(), code, scrambled })
         };
         let entries = features.into_iter().map(entry).collect::<PyResult<_>>()?;

@@ -17,6 +17,12 @@ pub enum Error {
     Interrupted,
 }
 
+impl From<std::collections::TryReserveError> for Error {
+    fn from(error: std::collections::TryReserveError) -> Self {
+        Self::System(error.into())
+    }
+}
+
 impl Error {
     pub fn in_file(file: &str, cause: impl Into<String>) -> Self {
         Self::Input { file: file.into(), record: None, cause: cause.into() }

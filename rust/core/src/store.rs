@@ -9,7 +9,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 use std::path::Path;
@@ -24,6 +24,7 @@ use crate::{Error, Result};
 
 pub const MAGIC: &[u8; 8] = b"RANKSEQ\0";
 const ALIGNMENT: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 const CHECKED_BLOCK: usize = 4 << 20;
 
 const _: () = assert!(cfg!(target_endian = "little"), "stored arrays are mapped as they are");
@@ -68,7 +69,6 @@ pub struct ArrayMut<T> {
 
 impl<T: Pod> ArrayMut<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
-        const HUGE_PAGE: usize = 2 << 20;
         let size = len * size_of::<T>();
         let page = if size > HUGE_PAGE / 4 { HUGE_PAGE } else { ALIGNMENT };
         let map = MmapMut::map_anon(size.next_multiple_of(page) + page)?;
@@ -101,6 +101,20 @@ impl<T: Pod> DerefMut for ArrayMut<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         bytemuck::cast_slice_mut(&mut self.map[self.bytes.clone()])
     }
+}
+
+/// A vector of zeros, or an error if there is no memory for it. Huge pages spare its first use most page faults.
+pub fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+    let mut items = bytemuck::try_zeroed_vec::<T>(len).map_err(|()| std::io::Error::from(ErrorKind::OutOfMemory))?;
+    #[cfg(target_os = "linux")]
+    if size_of_val(&items[..]) >= 2 * HUGE_PAGE {
+        let pages = bytemuck::cast_slice_mut::<T, u8>(&mut items);
+        let skipped = pages.as_ptr().align_offset(HUGE_PAGE);
+        // SAFETY: the range lies within the vector, and this advice changes no byte of it.
+        let _only_a_hint =
+            unsafe { libc::madvise(pages[skipped..].as_mut_ptr().cast(), pages.len() - skipped, libc::MADV_HUGEPAGE) };
+    }
+    Ok(items)
 }
 
 pub fn write(out: impl Write, kind: &Kind, sections: &[&[u8]]) -> Result<()> {

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy
 
+from rankseq.arrays import Array
 from rankseq.breeding.actuators.differences import whitening
-from rankseq.breeding.traits.kinship import Array
 
 MOST_AXES = 6
 #: Of a trait's variance. Weaker directions are noise, and searching them would only add chance finds.

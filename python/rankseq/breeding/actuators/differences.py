@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy
 import pandas
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 from rankseq.errors import InputError, few, warn_of
 from rankseq.io.frames import Frame
 

@@ -10,7 +10,7 @@ import numpy
 import pandas
 from scipy.special import betainc
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 from rankseq.errors import InputError
 from rankseq.io.frames import Frame, TableLike, join_by_name, read_frame
 from rankseq.io.sequences import is_path

@@ -9,7 +9,8 @@ import pandas
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rankseq.breeding.traits.kinship import Array, Panel
+from rankseq.arrays import Array
+from rankseq.breeding.traits.kinship import Panel
 from rankseq.distance import Metric
 from rankseq.io.frames import check_distinct, join_by_name
 from rankseq.io.genotypes import GenotypesLike, as_genotypes

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy
 from scipy.special import bdtr
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 
 MOST_CLUSTERS = 60
 _MOST_FITTED = 20_000

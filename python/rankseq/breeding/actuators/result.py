@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 from rankseq.io.results import Result
 
 if TYPE_CHECKING:

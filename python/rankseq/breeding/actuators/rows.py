@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy
 import pandas
 
+from rankseq.arrays import Array
 from rankseq.breeding.actuators import mixture as mixtures
 from rankseq.breeding.actuators.axes import label_axes, measured_axes
 from rankseq.breeding.actuators.differences import Effects, dithered, group_means, whitening
 from rankseq.breeding.actuators.mixture import Mixture, stability
 from rankseq.breeding.actuators.switches import label_switches, measured_switches
-from rankseq.breeding.traits.kinship import Array
 
 _FEWEST_ROWS, _RESAMPLES, _WIDEST = 20, 6, 30
 #: An axis has two states if the noise along it is under this share of their step.

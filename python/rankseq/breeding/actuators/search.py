@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy
 import pandas
 
+from rankseq.arrays import Array
 from rankseq.breeding.actuators.differences import Effects, group_means
 from rankseq.breeding.actuators.factors import MATCH_COLUMNS, Factors, FactorsLike
 from rankseq.breeding.actuators.groups import group_inputs
 from rankseq.breeding.actuators.result import Actuators, explanation, in_words
 from rankseq.breeding.actuators.rows import Finding, search_rows
 from rankseq.breeding.actuators.trials import search_trials
-from rankseq.breeding.traits.kinship import Array
 from rankseq.errors import InputError
 from rankseq.io.frames import TableLike, check_distinct, read_frame
 from rankseq.io.genotypes import GenotypesLike

@@ -12,8 +12,8 @@ import itertools
 import numpy
 from scipy.special import expit, logit, softmax
 
+from rankseq.arrays import Array
 from rankseq.breeding.actuators.differences import group_means
-from rankseq.breeding.traits.kinship import Array
 
 _ROUNDS = 25
 

@@ -12,11 +12,11 @@ import numpy
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
+from rankseq.arrays import Array
 from rankseq.breeding.actuators.axes import MOST_AXES, two_sided_directions, varimax
 from rankseq.breeding.actuators.differences import Effects, group_means
 from rankseq.breeding.actuators.mixture import stability
 from rankseq.breeding.actuators.rows import Finding
-from rankseq.breeding.traits.kinship import Array
 from rankseq.errors import InputError
 
 _SHUFFLES, _RESAMPLES = 99, 30

@@ -10,14 +10,14 @@ import pandas
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from rankseq.arrays import Array
 from rankseq.breeding.effects import stacking
 from rankseq.breeding.effects.labels import labelled
-from rankseq.breeding.effects.representations import REPRESENTATIONS, Space, is_dna
+from rankseq.breeding.effects.representations import REPRESENTATIONS, Space
 from rankseq.breeding.ontology import Ontology
-from rankseq.breeding.traits.kinship import Array
 from rankseq.errors import InputError
 from rankseq.io.output import Destination
-from rankseq.io.sequences import Path
+from rankseq.io.sequences import Path, is_dna
 from rankseq.io.stored import StoredKind
 from rankseq.io.strings import Strings, StringsLike, read_strings
 from rankseq.segment.patterns import CATALOGUE, Pattern, PatternsLike, compile_patterns

@@ -11,11 +11,11 @@ import pandas
 from scipy.stats import rankdata
 from sklearn.base import clone
 
+from rankseq.arrays import Array
 from rankseq.breeding.effects.classifier import EffectClassifier
 from rankseq.breeding.effects.labels import labelled
 from rankseq.breeding.effects.representations import Space
 from rankseq.breeding.effects.stacking import families
-from rankseq.breeding.traits.kinship import Array
 from rankseq.errors import InputError
 from rankseq.io.results import Result
 from rankseq.io.strings import StringsLike

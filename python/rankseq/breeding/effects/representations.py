@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 from rankseq.distance import Metric, cdist
 from rankseq.distance.homology import homology
 from rankseq.embed import StringEmbedding
+from rankseq.io.sequences import is_dna
 from rankseq.io.strings import read_strings
 from rankseq.segment.patterns import Pattern, compile_patterns
 from rankseq.settings import thread_count
@@ -117,11 +118,6 @@ class Space:
         row_of, vectors = {word: row for row, word in enumerate(self.words)}, self.arrays["word_vectors"]
         rows = ([row_of[word] for word in _words(each, len(self.words[0])) if word in row_of] for each in sequences)
         return numpy.array([vectors[own].sum(axis=0) / max(len(own), 1) for own in rows])
-
-
-def is_dna(sequences: list[str]) -> bool:
-    sample = "".join(sequence[:200] for sequence in sequences[:200])
-    return sum(map(sample.count, "ACGTN")) >= 0.9 * len(sample)
 
 
 def _words(sequence: str, k: int) -> list[str]:

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 
 #: A label's frequency votes as one neighbour of so many bits.
 _PRIOR_BITS = 200

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from rankseq.breeding.ontology.spelling import likely_typos, spelling_key
-from rankseq.io.output import Destination, names_a_table, open_compressed
+from rankseq.io.names import names_a_table
+from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Result
 from rankseq.io.sequences import Path, is_path
 
@@ -136,7 +137,7 @@ class Ontology(Result):
 
         if names_a_table(destination):
             return super().write(destination)
-        with open_compressed(destination, self.files) as file:
+        with open_output(destination, self.files) as file:
             file.writelines(f"{line}\n".encode() for line in obo_lines(self))
 
     def paint(self, figure: Figure) -> None:

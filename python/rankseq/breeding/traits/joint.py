@@ -15,7 +15,7 @@ import numpy
 import scipy.linalg
 from scipy.sparse import csr_array
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 
 _ROUNDS, _PROBES, _DRAWS = 16, 8, 64
 #: A covariance is drawn towards equal variances and equal correlations, as if by so many more lines.

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy
-from numpy.typing import NDArray
 
+from rankseq.arrays import Array
 from rankseq.errors import InputError, few, warn_of
 from rankseq.io.calls import as_floats
 from rankseq.io.genotypes import Genotypes
-
-Array: TypeAlias = NDArray[Any]
 
 MOST_LINES = 20_000
 _LEAST_OVERLAP = 0.5

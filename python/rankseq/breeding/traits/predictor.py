@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from rankseq.arrays import Array
 from rankseq.breeding.traits.joint import JointFit, fit_joint
-from rankseq.breeding.traits.kinship import Array, Panel, Relations
+from rankseq.breeding.traits.kinship import Panel, Relations
 from rankseq.breeding.traits.records import FEWEST_LINES, Records, note_confounding
 from rankseq.breeding.traits.single import SingleFit, fit_single
 from rankseq.errors import InputError, few

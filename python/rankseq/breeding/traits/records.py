@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 import pandas
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 from rankseq.errors import InputError, warn_of
 from rankseq.io.frames import join_by_name
 

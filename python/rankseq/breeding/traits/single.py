@@ -12,7 +12,7 @@ import numpy
 import scipy.linalg
 from scipy.linalg import lapack
 
-from rankseq.breeding.traits.kinship import Array
+from rankseq.arrays import Array
 
 #: Of the residual variance to the genetic one, in units of the kernel's mean diagonal.
 _LOG_RATIOS = numpy.linspace(-7, 7, 21)

@@ -5,18 +5,16 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit
 
 from rankseq import _core
+from rankseq.arrays import Array
 from rankseq.segment.training.pieces import UNKNOWN, Isoform, Piece
-
-Array: TypeAlias = NDArray[Any]
 
 
 class Signal(NamedTuple):

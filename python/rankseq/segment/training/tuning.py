@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy
 
 from rankseq import _core
+from rankseq.arrays import Array
 from rankseq.errors import InputError
-from rankseq.io.output import Destination, open_output
+from rankseq.io.output import Destination, open_stored
 from rankseq.io.sequences import Path, Sequences
 from rankseq.segment.genes import read_genes
 from rankseq.segment.training.accuracy import Accuracy, Chain, Truth
 from rankseq.segment.training.pieces import Piece, cut_into_pieces
-from rankseq.segment.training.tables import Array, fit_tables, observe
+from rankseq.segment.training.tables import fit_tables, observe
 from rankseq.settings import check_seed, thread_count
 
 #: In the order of the core's: each weight's first guess, and the size of its first steps.
@@ -52,7 +53,7 @@ class TrainedModel:
     files: list[object]
 
     def save(self, destination: Destination) -> None:
-        with open_output(destination, self.files) as file:
+        with open_stored(destination, self.files) as file:
             _core.save_gene_model(file, self.tables, list(self.weights.values()))
 
     def describe(self) -> str:

@@ -16,6 +16,8 @@ pub struct Bins {
 pub struct Coverage {
     /// The reference bases that alignments span in each bin.
     pub bases: Vec<u64>,
+    /// Of a bin, or 0 before the first alignment.
+    pub width: u64,
     /// The alignments at each whole percent of identity.
     pub identities: Vec<u64>,
 }
@@ -24,11 +26,13 @@ impl Bins {
     pub fn new(reference: &Reference) -> Self {
         let origins =
             reference.contigs.iter().scan(0, |end, contig| Some(std::mem::replace(end, *end + contig.len as u64)));
-        let width = reference.bases().div_ceil(MOST_BINS).max(1);
-        Self { origins: origins.collect(), width, count: reference.bases().div_ceil(width) as usize }
+        let len: u64 = reference.genomes.iter().map(|genome| genome.len).sum();
+        let width = len.div_ceil(MOST_BINS).max(1);
+        Self { origins: origins.collect(), width, count: len.div_ceil(width) as usize }
     }
 
     pub fn count(&self, alignment: &Alignment, coverage: &mut Coverage) {
+        coverage.width = self.width;
         coverage.bases.resize(self.count, 0);
         coverage.identities.resize(101, 0);
         let [start, end] = [alignment.start, alignment.end].map(|at| self.origins[alignment.contig] + at as u64);
@@ -42,6 +46,7 @@ impl Bins {
 
 impl Coverage {
     pub fn add(&mut self, other: &Self) {
+        self.width = self.width.max(other.width);
         for (sums, more) in [(&mut self.bases, &other.bases), (&mut self.identities, &other.identities)] {
             sums.resize(sums.len().max(more.len()), 0);
             sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use rustc_hash::FxHashSet;
 
-use crate::io::{Batch, Reader};
+use crate::io::{Batch, Names, Reader};
 use crate::seq::{Block, Packed, Planes, low_bits, pack_into};
 use crate::simd::vectorized;
 use crate::store::{Array, ArrayMut, Stored};
@@ -112,14 +112,12 @@ struct Builder {
 
 impl Builder {
     fn add(&mut self, reader: &mut Reader, genome: impl Fn(usize) -> usize) -> Result<()> {
-        let (mut batch, mut names) = (Batch::default(), FxHashSet::default());
+        let (mut batch, mut names, before) = (Batch::default(), Names::default(), self.contigs.len());
         while reader.fill(&mut batch, 1 << 18)? {
+            self.contigs.try_reserve(batch.len())?;
+            self.blocks.try_reserve(batch.letter_count() / 64 + 2 * batch.len())?;
             for record in batch.iter() {
-                let name = record.name_text();
-                if !names.insert(name.clone()) {
-                    let cause = "an earlier record has the same name. Names end at the first blank and must differ";
-                    return Err(Error::in_record(reader.name(), format!("record {name}"), cause));
-                }
+                names.add(reader.name(), record)?;
                 // An unknown base between contigs keeps any seed from spanning two.
                 if self.blocks.last().is_none_or(|block| block.known >> 63 == 1) {
                     self.blocks.push(Block::default());
@@ -128,11 +126,11 @@ impl Builder {
                 if offset + len >= MAX_POSITIONS {
                     return Err(Error::in_file(reader.name(), "the reference is larger than 68 Gb. Split it"));
                 }
-                self.contigs.push(Contig { name, offset, len, genome: genome(self.contigs.len()) });
+                self.contigs.push(Contig { name: record.name_text(), offset, len, genome: genome(self.contigs.len()) });
                 pack_into(record.letters, &mut self.blocks);
             }
         }
-        if names.is_empty() { Err(Error::in_file(reader.name(), "it holds no sequence")) } else { Ok(()) }
+        if self.contigs.len() == before { Err(reader.nothing_read()) } else { Ok(()) }
     }
 
     fn finish(mut self, genome_names: Vec<String>) -> Result<Reference> {

@@ -1,9 +1,11 @@
 //! The grammar of FASTA and FASTQ. FASTQ follows Cock et al. (2010), doi:10.1093/nar/gkp1137.
 
-use super::lines::Lines;
-use super::{Batch, MAX_RECORD_LEN, MAX_TITLE_LEN, Source};
+use super::lines::{ANY_LINE, Lines};
+use super::{Batch, MAX_RECORD_LEN, Source};
 use crate::seq::Alphabet;
 use crate::{Error, Result};
+
+const HEADER: usize = 1 << 20;
 
 pub struct Parser {
     file: String,
@@ -36,23 +38,17 @@ impl Parser {
     }
 
     fn append_title(&mut self, batch: &mut Batch) -> Result<Option<u8>> {
-        while self.lines.advance()? {
+        while self.lines.advance_within(|_| HEADER)? {
             let (marker, title) = match (without_mark(self.lines.line()), self.marker) {
                 ([], _) | ([b';' | b'#', ..], None) => continue,
                 ([marker @ (b'>' | b'@'), title @ ..], expected) if expected.is_none_or(|e| e == *marker) => {
                     (*marker, title.trim_ascii_start())
-                }
-                ([b'<', ..], None) => {
-                    return Err(self.fault(batch, "this is HTML or XML. Did a download fail?"));
                 }
                 (_, None) => return Err(self.fault(batch, "expected a FASTA ('>') or FASTQ ('@') header")),
                 (_, Some(_)) => return Err(self.fault(batch, "expected the '@' header of the next read")),
             };
             if title.is_empty() {
                 return Err(self.fault(batch, "the header has no name"));
-            }
-            if title.len() > MAX_TITLE_LEN {
-                return Err(self.fault(batch, "the header is longer than 1 MiB"));
             }
             batch.titles.extend_from_slice(title);
             self.marker = Some(marker);
@@ -62,7 +58,7 @@ impl Parser {
     }
 
     fn append_fasta_body(&mut self, batch: &mut Batch) -> Result<()> {
-        while self.lines.advance()? {
+        while self.lines.advance_within(|start| if start.starts_with(b">") { HEADER } else { ANY_LINE })? {
             match without_mark(self.lines.line()) {
                 [b'>', ..] => {
                     self.lines.hold();
@@ -76,6 +72,7 @@ impl Parser {
     }
 
     fn append_letters(&self, alphabet: Alphabet, line: &[u8], batch: &mut Batch) -> Result<usize> {
+        batch.letters.try_reserve(line.len())?;
         let gaps = alphabet.append(line, &mut batch.letters).map_err(|cause| self.fault(batch, &cause))?;
         if batch.open_len() > MAX_RECORD_LEN {
             return Err(self.fault(batch, "the record is longer than 2,147,483,647 letters. Split it"));

@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use super::{MAX_RECORD_LEN, Source};
+use super::Source;
+use crate::error::with_commas;
 use crate::parallel::checkpoint;
 use crate::{Error, Result};
+
+/// Room for the longest record on one line.
+pub const ANY_LINE: usize = 1 << 31;
 
 /// A line ends at LF, CRLF or CR, and loses its trailing blanks.
 pub struct Lines {
@@ -39,6 +43,12 @@ impl Lines {
     /// Moves to the next line; false at the end.
     #[inline]
     pub fn advance(&mut self) -> Result<bool> {
+        self.advance_within(|_| ANY_LINE)
+    }
+
+    /// The same, where `longest` tells from the start of a line how many bytes it may have.
+    #[inline]
+    pub fn advance_within(&mut self, longest: impl Fn(&[u8]) -> usize) -> Result<bool> {
         if std::mem::take(&mut self.held) {
             return Ok(true);
         }
@@ -54,9 +64,16 @@ impl Lines {
                 // A CR in the last byte may be the first half of a CRLF.
                 found => searched = found.unwrap_or(unread.len()),
             }
+            if searched > longest(unread) {
+                break (searched, 0);
+            }
             self.refill()?;
         };
         let start = self.unread.start;
+        let longest = longest(&self.buffer[start..start + len]);
+        if len > longest {
+            return Err(self.too_long(longest));
+        }
         let trimmed = self.buffer[start..start + len].iter().rposition(|byte| !matches!(byte, b' ' | b'\t'));
         self.line = start..trimmed.map_or(start, |last| start + last + 1);
         self.unread.start += len + ending;
@@ -65,18 +82,22 @@ impl Lines {
     }
 
     #[cold]
+    fn too_long(&self, longest: usize) -> Error {
+        let cause = format!("the line is longer than {} MiB", with_commas(longest as u64 >> 20));
+        Error::in_record(self.source.name(), format!("line {}", self.number + 1), cause)
+    }
+
+    #[cold]
     fn refill(&mut self) -> Result<()> {
         checkpoint()?;
         let kept = self.unread.len();
-        if kept > MAX_RECORD_LEN {
-            let line = format!("line {}", self.number + 1);
-            return Err(Error::in_record(self.source.name(), line, "the line is longer than 2 GiB"));
-        }
         if self.unread.start > 0 {
             self.buffer.copy_within(self.unread.clone(), 0);
         }
         if kept == self.buffer.len() {
-            self.buffer.resize(kept + kept / 2, 0);
+            let more = (kept / 2).min(1 << 26);
+            self.buffer.try_reserve_exact(more)?;
+            self.buffer.resize(kept + more, 0);
         }
         let added = self.source.read(&mut self.buffer[kept..])?;
         self.unread = 0..kept + added;

@@ -56,6 +56,15 @@ impl Reader {
         &self.name
     }
 
+    pub fn is_of_a_file(&self) -> bool {
+        matches!(self.origin, Origin::File(_))
+    }
+
+    /// The refusal of a reference without a record.
+    pub fn nothing_read(&self) -> Error {
+        Error::in_file(&self.name, "it holds no sequence")
+    }
+
     /// Replaces `batch` with records of about `size` bytes, at least one; false at the end.
     /// Empty records are skipped.
     pub fn fill(&mut self, batch: &mut Batch, size: usize) -> Result<bool> {

@@ -1,10 +1,13 @@
 //! Opens a file or pipe once, unpacks it if its first bytes say so, and tells its format.
 
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, Cursor, ErrorKind, Read};
 use std::os::fd::AsFd;
 use std::path::Path;
 
+use super::unpack::{Stream, unpack};
+use crate::error::with_commas;
+use crate::parallel::checkpoint;
 use crate::{Error, Result, store};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,8 +22,6 @@ pub enum Format {
     Stored,
 }
 
-type Stream = Box<dyn Read + Send + Sync>;
-
 pub struct Source {
     name: String,
     format: Format,
@@ -29,6 +30,7 @@ pub struct Source {
 }
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+const WEB_PAGES: [&[u8]; 3] = [b"<!doctype", b"<html", b"<?xml"];
 
 impl Source {
     /// The path `-` is standard input.
@@ -52,8 +54,14 @@ impl Source {
             text if text.starts_with(store::MAGIC) => Format::Stored,
             text if text.starts_with(b"LOCUS ") => Format::GenBank,
             text if text.starts_with(b"ID   ") => Format::Embl,
+            text if text.starts_with(b"BAM\x01") || text.starts_with(b"BCF\x02") => {
+                return Err(Error::in_file(&name, "BAM and BCF are not read. Use `samtools fastq` or `bcftools view`"));
+            }
             text if text.contains(&0) => {
                 return Err(Error::in_file(&name, "this is binary data or UTF-16, not text in UTF-8"));
+            }
+            text if WEB_PAGES.iter().any(|start| text.to_ascii_lowercase().starts_with(start)) => {
+                return Err(Error::in_file(&name, "this is HTML or XML. Did a download fail?"));
             }
             [b'>' | b'@', ..] => Format::Sequences,
             // An old FASTA comment, unless it is the empty corner of a table.
@@ -87,41 +95,31 @@ impl Source {
         }
     }
 
-    pub fn read_to_end(mut self) -> Result<Vec<u8>> {
+    /// All of it, unless that is more than `most` bytes.
+    pub fn read_to_end(mut self, most: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.stream.read_to_end(&mut bytes).map_err(|error| unreadable(&self.name, &error))?;
+        while (&mut self.stream)
+            .take(1 << 24)
+            .read_to_end(&mut bytes)
+            .map_err(|error| unreadable(&self.name, &error))?
+            > 0
+        {
+            checkpoint()?;
+            if bytes.len() > most {
+                return Err(Error::in_file(
+                    &self.name,
+                    format!("it is larger than {} MiB", with_commas(most as u64 >> 20)),
+                ));
+            }
+        }
         Ok(bytes)
     }
-}
-
-/// The first unpacked bytes, whether the stream was compressed, and the rest of it.
-fn unpack(mut stream: Stream) -> io::Result<(Vec<u8>, bool, Stream)> {
-    let head = read_head(&mut stream)?;
-    let packed = |stream: Stream| BufReader::with_capacity(1 << 17, Cursor::new(head.clone()).chain(stream));
-    let mut unpacked: Stream = match head[..] {
-        [0x1F, 0x8B, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(packed(stream))),
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => Box::new(bzip2::bufread::MultiBzDecoder::new(packed(stream))),
-        [0xFD, b'7', b'z', b'X', b'Z', 0, ..] => {
-            Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(packed(stream)))
-        }
-        // The second is a skippable frame, with which pzstd starts.
-        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => {
-            Box::new(zstd::Decoder::with_buffer(packed(stream))?)
-        }
-        _ => return Ok((head, false, stream)),
-    };
-    Ok((read_head(&mut unpacked)?, true, unpacked))
-}
-
-fn read_head(stream: &mut Stream) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    stream.take(32).read_to_end(&mut head)?;
-    Ok(head)
 }
 
 fn unreadable(name: &str, error: &io::Error) -> Error {
     let cause = match error.kind() {
         ErrorKind::UnexpectedEof => "the compressed data is truncated. Is the download complete?".into(),
+        ErrorKind::OutOfMemory => "there is not enough memory to read it".into(),
         ErrorKind::NotFound => "there is no such file".into(),
         _ if error.raw_os_error().is_some() => format!("it cannot be read: {}", error.kind()),
         _ => format!("the compressed data is damaged ({error})"),

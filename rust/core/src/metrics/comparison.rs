@@ -11,6 +11,7 @@ use super::profiles::Profiles;
 use super::{Metric, Prepared, Strings};
 use crate::error::with_commas;
 use crate::parallel::{advance, checkpoint};
+use crate::store::zeroed_vec;
 use crate::{Error, Result};
 
 /// 8 GiB of distances.
@@ -31,7 +32,7 @@ fn at_most(count: usize, most: usize, what: &str, advice: &str) -> Result<usize>
 }
 
 fn zeroed(cells: usize) -> Result<Vec<f64>> {
-    Ok(vec![0.0; at_most(cells, MOST_CELLS, "pairs", "Compare them in blocks")?])
+    zeroed_vec(at_most(cells, MOST_CELLS, "pairs", "Compare them in blocks")?)
 }
 
 impl Comparison {

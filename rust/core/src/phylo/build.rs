@@ -8,6 +8,7 @@ use super::frames::{Subject, Walker};
 use super::join::join;
 use super::matrix::{Matrix, Triangle, row_start};
 use super::refine::refine;
+use crate::error::with_commas;
 use crate::index::Reference;
 use crate::tree::Tree;
 use crate::{Error, Result};
@@ -72,7 +73,10 @@ pub fn tree_from_genomes(
     let (mut matrix, profiles) = (Matrix::zeroed(genomes, None)?, Profile::of_each(genomes));
     let (taxa, resampling) = (profiles.len(), options.replicates > 0);
     if resampling && taxa > MOST_TO_RESAMPLE {
-        return Err(Error::Usage(format!("support values take up to {MOST_TO_RESAMPLE} genomes")));
+        return Err(Error::in_file(
+            "the genomes",
+            format!("support values take up to {}", with_commas(MOST_TO_RESAMPLE as u64)),
+        ));
     }
     let labels = if resampling { homologous_blocks(&profiles, calibration)? } else { Vec::new() };
     let mut pair_blocks = vec![[[0f32; 2]; BLOCKS]; if resampling { row_start(taxa) } else { 0 }];

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::error::with_commas;
 use crate::index::Reference;
+use crate::io::cell;
 use crate::parallel::checkpoint;
-use crate::store::ArrayMut;
+use crate::store::{ArrayMut, zeroed_vec};
 use crate::tree::newick::rounded;
 use crate::{Error, Result};
 
@@ -36,7 +37,7 @@ impl Matrix {
             let cause = format!("a matrix may have {} cells. Compute it in parts", with_commas(MOST_CELLS as u64));
             return Err(Error::in_file("the genomes", cause));
         }
-        Ok(Self { values: vec![0.0; rows.len() * columns.len()], rows, columns, symmetric, continues: false })
+        Ok(Self { values: zeroed_vec(rows.len() * columns.len())?, rows, columns, symmetric, continues: false })
     }
 
     pub(super) fn set(&mut self, row: usize, column: usize, value: f64) {
@@ -64,14 +65,14 @@ impl Matrix {
         if phylip {
             writeln!(out, "{}", self.rows.len())?
         } else if !self.continues {
-            writeln!(out, "genome\t{}", self.columns.join("\t"))?
+            writeln!(out, "genome\t{}", self.columns.iter().map(|name| cell(name)).collect::<Vec<_>>().join("\t"))?
         }
         for (name, row) in self.rows.iter().zip(self.values.chunks(self.columns.len().max(1))) {
             checkpoint()?;
             if phylip {
-                write!(out, "{:9}", name.replace(' ', "_"))?
+                write!(out, "{:9}", name.replace(char::is_whitespace, "_"))?
             } else {
-                out.write_all(name.as_bytes())?
+                out.write_all(cell(name).as_bytes())?
             }
             for &value in row {
                 out.write_all(if phylip { b" " } else { b"\t" })?;

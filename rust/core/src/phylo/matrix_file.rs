@@ -4,6 +4,8 @@ use super::matrix::{Triangle, agreed, check_names};
 use crate::io::{Lines, Source};
 use crate::{Error, Result};
 
+const LONGEST_LINE: usize = 64 << 20;
+
 impl Triangle {
     /// Reads a square table with a header, split by tabs, commas or semicolons, or PHYLIP, square or lower.
     pub fn read(source: Source) -> Result<(Vec<String>, Self)> {
@@ -34,9 +36,11 @@ struct TableReader {
 impl TableReader {
     /// Skips comments, and rows of nothing but separators.
     fn next_line(&mut self) -> Result<Option<String>> {
-        while self.lines.advance()? {
+        while self.lines.advance_within(|_| LONGEST_LINE)? {
             let line = str::from_utf8(self.lines.line()).map_err(|_| self.fault("the text is not UTF-8"))?;
-            if !line.starts_with("# ") && !line.trim_matches(['\t', ' ', ',', ';']).is_empty() {
+            if !line.starts_with("# ")
+                && line.contains(|symbol: char| !symbol.is_whitespace() && !",;".contains(symbol))
+            {
                 return Ok(Some(line.into()));
             }
         }
@@ -122,10 +126,14 @@ impl TableReader {
 
 /// The cells of a line, without quotes, surrounding blanks or empty cells at the end.
 fn cells(line: &str, separator: char) -> Vec<std::borrow::Cow<'_, str>> {
-    let mut quoted = false;
+    // A quote counts only in a cell that opens with one.
+    let (mut opening, mut quoted) = (None, false);
     let at_separator = |symbol: char| {
-        quoted ^= symbol == '"';
-        symbol == separator && !quoted
+        opening = opening.or((symbol != ' ').then_some(symbol));
+        quoted ^= symbol == '"' && opening == Some('"');
+        let ends = symbol == separator && !quoted;
+        opening = opening.filter(|_| !ends);
+        ends
     };
     let cells = line.trim_end_matches([separator, ' ']).split(at_separator).map(str::trim);
     cells

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::fit::{Fit, ceiling, is_close};
 use crate::index::Reference;
+use crate::io::cell;
 
 /// The leaders are compared on the first pieces that were found, up to this many fits (200 MB)...
 const MOST_KEPT: usize = 1 << 24;
@@ -125,14 +126,8 @@ impl<'a> Tally<'a> {
             if let Some(out) = &mut assignments {
                 let names: Vec<&str> =
                     best.iter().map(|&genome| &self.reference.genomes[genome as usize].name[..]).collect();
-                out.extend_from_slice(&fitted.text[name.clone()]);
-                writeln!(
-                    out,
-                    "\t{}\t{}\t{}",
-                    names.join(","),
-                    self.ceiling - before - top,
-                    self.ceiling - before - runner_up
-                )?;
+                let (read, most) = (String::from_utf8_lossy(&fitted.text[name.clone()]), self.ceiling - before);
+                writeln!(out, "{}\t{}\t{}\t{}", cell(&read), cell(&names.join(",")), most - top, most - runner_up)?;
             }
             (first, self.fragments) = (*end, self.fragments + 1);
         }

@@ -58,7 +58,7 @@ pub(super) fn readings(letter: u8) -> u8 {
 
 /// The codons that three IUPAC letters stand for, as bits.
 pub(super) fn codons_of(letters: &[u8]) -> u64 {
-    if let Some(codon) = plain_codon(letters) {
+    if let Some(codon) = kmer_number(letters) {
         return 1 << codon;
     }
     let spread = |codons: u64, (&letter, step): (&u8, usize)| {
@@ -67,9 +67,16 @@ pub(super) fn codons_of(letters: &[u8]) -> u64 {
     letters.iter().rev().zip([1, 4, 16]).fold(1, spread)
 }
 
+/// The number of a codon or other k-mer, if it has only A, C, G and T.
 #[inline]
-pub(super) fn plain_codon(letters: &[u8]) -> Option<usize> {
-    letters.iter().try_fold(0, |codon, &letter| Some(4 * codon + crate::seq::code_of(letter)? as usize))
+pub(super) fn kmer_number(letters: &[u8]) -> Option<usize> {
+    letters.iter().try_fold(0, |kmer, &letter| Some(4 * kmer + crate::seq::code_of(letter)? as usize))
+}
+
+/// The number of a k-mer's reverse complement.
+#[inline]
+pub(super) fn reverse_complement(kmer: usize, k: usize) -> usize {
+    (0..k).fold(0, |reversed, base| 4 * reversed + 3 - (kmer >> (2 * base) & 3))
 }
 
 pub(super) fn codon_text(codon: usize) -> [u8; 3] {
@@ -153,7 +160,7 @@ impl GeneticCode {
             }
         });
         protein.extend(
-            rest.iter().map(|codon| plain_codon(codon).map_or_else(|| self.letter(codon), |at| self.letters[at])),
+            rest.iter().map(|codon| kmer_number(codon).map_or_else(|| self.letter(codon), |at| self.letters[at])),
         );
     }
 }

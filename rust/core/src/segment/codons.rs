@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use super::code::{codon_text, plain_codon};
+use super::code::{codon_text, kmer_number};
 use super::writers::{PIECE, wrap};
 use super::{GeneticCode, Strand};
 use crate::Result;
-use crate::io::{Batch, Reader, Record};
+use crate::io::{Batch, Names, Reader, Record, cell};
 use crate::parallel::{advance, checkpoint};
 use crate::seq::append_reverse_complement;
 
@@ -50,7 +50,7 @@ impl Frame {
     }
 
     fn append_rows(self, record: Record, offset: usize, bases: &[u8], protein: &[u8], text: &mut Vec<u8>) {
-        let (prefix, mut digits) = (format!("{}\t{}\t", record.name_text(), self.label()), itoa::Buffer::new());
+        let (prefix, mut digits) = (format!("{}\t{}\t", cell(&record.name_text()), self.label()), itoa::Buffer::new());
         for ((codon, &letter), offset) in bases.chunks(3).zip(protein).zip((offset..).step_by(3)) {
             let start = if self.strand == Strand::Forward { offset } else { record.letters.len() - offset - 3 };
             text.extend(prefix.as_bytes());
@@ -75,11 +75,15 @@ pub fn write_codons(
     mut out: impl Write,
 ) -> Result<(usize, Usage)> {
     let (mut batch, mut protein, mut text) = (Batch::default(), Vec::new(), Vec::new());
-    let (mut total, mut counts) = (0, [0; 64]);
+    let (mut total, mut counts, mut names) = (0, [0; 64], Names::default());
     if view == CodonView::Rows {
         text.extend(b"sequence\tframe\tstart\tend\tcodon\tamino_acid\n");
     }
-    while reader.fill(&mut batch, 1 << 20)? {
+    if !reader.fill(&mut batch, 1 << 20)? && reader.is_of_a_file() {
+        return Err(reader.nothing_read());
+    }
+    while !batch.is_empty() {
+        batch.iter().try_for_each(|record| names.add_unless_read(reader.name(), record))?;
         for (record, frame) in batch.iter().flat_map(|record| frames.iter().map(move |&frame| (record, frame))) {
             if view == CodonView::Proteins {
                 let suffix = if frames.len() > 1 { format!("_frame{}", frame.label()) } else { String::new() };
@@ -88,7 +92,7 @@ pub fn write_codons(
             frame.pieces(record.letters, |offset, bases| {
                 total += bases.len() / 3;
                 if view == CodonView::Usage {
-                    bases.chunks(3).filter_map(plain_codon).for_each(|codon| counts[codon] += 1);
+                    bases.chunks(3).filter_map(kmer_number).for_each(|codon| counts[codon] += 1);
                     return Ok(());
                 }
                 protein.clear();
@@ -105,6 +109,7 @@ pub fn write_codons(
             })?;
         }
         advance(batch.letter_count());
+        reader.fill(&mut batch, 1 << 20)?;
     }
     out.write_all(&text)?;
     Ok((total, (0..64).map(|codon| (codon_text(codon), code.letters[codon], counts[codon])).collect()))

@@ -8,11 +8,11 @@ use std::ops::Range;
 use fearless_simd::{prelude::*, u8x64};
 use rayon::prelude::*;
 
-use super::code::{codon_numbers, codons_of};
+use super::code::{codon_numbers, codons_of, reverse_complement};
 use super::{Contig, GeneSource, GeneticCode, Strand, Transcript};
 use crate::io::Record;
 use crate::parallel::{advance, checkpoint};
-use crate::seq::{append_reverse_complement, ones};
+use crate::seq::ones;
 use crate::simd::vectorized;
 use crate::{Error, Result};
 
@@ -37,8 +37,11 @@ const MOST_NESTED: usize = 1 << 30;
 #[inline]
 fn codon(bases: &[u8], at: usize, strand: Strand) -> u64 {
     let forward = codons_of(&bases[at..at + 3]);
-    let mirror = |codon: usize| 63 - (codon >> 4 | codon & 12 | (codon & 3) << 4);
-    if strand == Strand::Forward { forward } else { ones(forward).fold(0, |set, codon| set | 1 << mirror(codon)) }
+    if strand == Strand::Forward {
+        forward
+    } else {
+        ones(forward).fold(0, |set, codon| set | 1 << reverse_complement(codon, 3))
+    }
 }
 
 impl Orfs {
@@ -61,10 +64,8 @@ impl Orfs {
     fn stretches(&self, bases: &[u8]) -> Result<Vec<(Strand, Range<usize>)>> {
         let mut stop_bits = [0u8; 64];
         for stop in ones(self.code.stops) {
-            let mut reversed = Vec::new();
-            append_reverse_complement(&super::code::codon_text(stop), &mut reversed);
             stop_bits[stop] |= 1;
-            stop_bits[codons_of(&reversed).ilog2() as usize] |= 2;
+            stop_bits[reverse_complement(stop, 3)] |= 2;
         }
         let shortest = self.min_len.saturating_sub(3).max(3);
         let (mut found, mut open_from) = (Vec::new(), [[0, 1, 2]; 2]);

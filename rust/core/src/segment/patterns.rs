@@ -138,7 +138,7 @@ impl Pattern {
 
     fn regex(&self) -> Result<&Regex> {
         let build = || RegexBuilder::new(&self.expression).unicode(false).case_insensitive(true).build().ok();
-        let too_large = || Error::Usage(format!("the pattern {} is too large", self.expression));
+        let too_large = || Error::in_record("the patterns", &self.expression, "with its repeats, it is too large");
         self.regex.get_or_init(build).as_ref().ok_or_else(too_large)
     }
 

@@ -1,10 +1,9 @@
 //! Streams DNA past a source of genes, holding one batch of records at a time.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::Contig;
-use crate::io::{Batch, Reader, Record};
+use crate::io::{Batch, Names, Reader, Record};
 use crate::parallel::checkpoint;
 use crate::{Error, Result};
 
@@ -19,7 +18,7 @@ pub trait GeneSource: Sync {
     fn contig(&self, record: Record) -> Result<Contig>;
 
     /// After the last record, with the names of all. Returns notes for the user.
-    fn finish(&self, _file: &str, _names: &FxHashSet<String>) -> Result<Vec<String>> {
+    fn finish(&self, _file: &str, _names: &Names) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 }
@@ -31,26 +30,22 @@ pub fn scan(
     only: Option<&[String]>,
     mut take: impl FnMut(Contig, &[u8]) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let (mut batch, mut names) = (Batch::default(), FxHashSet::default());
-    while reader.fill(&mut batch, BATCH)? {
-        if names.is_empty() {
-            source.prepare(&batch)?;
-        }
+    let (mut batch, mut names) = (Batch::default(), Names::default());
+    if !reader.fill(&mut batch, BATCH)? {
+        return Err(reader.nothing_read());
+    }
+    source.prepare(&batch)?;
+    while !batch.is_empty() {
         let mut records = Vec::new();
         for record in batch.iter() {
-            let name = record.name_text();
-            records.extend(only.is_none_or(|only| only.contains(&name)).then_some(record));
-            if let Some(name) = names.replace(name) {
-                return Err(Error::in_record(reader.name(), format!("record {name}"), "two records have this name"));
-            }
+            names.add(reader.name(), record)?;
+            records.extend(only.is_none_or(|only| only.contains(&record.name_text())).then_some(record));
         }
         let found = records.par_iter().map(|&record| checkpoint().and_then(|()| source.contig(record)));
         for (contig, record) in found.collect::<Vec<_>>().into_iter().zip(records) {
             take(contig?, record.letters)?;
         }
-    }
-    if names.is_empty() {
-        return Err(Error::in_file(reader.name(), "it has no DNA"));
+        reader.fill(&mut batch, BATCH)?;
     }
     if let Some(absent) = only.into_iter().flatten().find(|&name| !names.contains(name)) {
         return Err(Error::in_file(reader.name(), format!("it has no record {absent}")));

@@ -1,5 +1,6 @@
 //! Rows of any length, stored back to back.
 
+use std::collections::TryReserveError;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,11 @@ impl<T> Ragged<T> {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {
         (0..self.len()).map(|row| self.get(row))
+    }
+
+    /// Makes room for one more row of `len` items, where input decides how many there will be.
+    pub fn try_reserve(&mut self, len: usize) -> Result<(), TryReserveError> {
+        self.items.try_reserve(len).and(self.starts.try_reserve(1))
     }
 
     pub fn push(&mut self, row: impl IntoIterator<Item = T>) {

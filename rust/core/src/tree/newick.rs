@@ -5,12 +5,17 @@ use std::fmt::Write;
 use rustc_hash::FxHashSet;
 
 use super::{Node, Tree};
+use crate::error::with_commas;
 use crate::io::Source;
 use crate::{Error, Result};
 
+const MOST_BYTES: usize = 256 << 20;
+/// Two million tips, in a binary tree.
+const MOST_NODES: usize = 4_000_000;
+
 pub fn read(source: Source) -> Result<Tree> {
     let file = source.name().to_owned();
-    let bytes = source.read_to_end()?;
+    let bytes = source.read_to_end(MOST_BYTES)?;
     parse(&file, str::from_utf8(&bytes).map_err(|_| Error::in_file(&file, "the text is not UTF-8"))?)
 }
 
@@ -37,8 +42,11 @@ impl Parser<'_> {
         let (mut nodes, mut open) = (Vec::<Node>::new(), Vec::<Vec<usize>>::new());
         let (mut children, mut tip_names) = (Vec::new(), FxHashSet::default());
         loop {
-            while children.is_empty() && self.take('(')? {
+            while children.is_empty() && open.len() < MOST_NODES && self.take('(')? {
                 open.push(Vec::new());
+            }
+            if nodes.len() + open.len() >= MOST_NODES {
+                return Err(self.fault(&format!("the tree has more than {} nodes", with_commas(MOST_NODES as u64))));
             }
             let name = self.label()?;
             if children.is_empty() && (name.is_empty() || !tip_names.insert(name.clone())) {
@@ -109,7 +117,7 @@ impl Parser<'_> {
         self.peek()?;
         let word = self.word().to_owned();
         match word.parse::<f64>() {
-            Ok(length) if length.is_finite() => Ok(Some(length)),
+            Ok(length) if length.abs() < 1e30 => Ok(Some(length)),
             _ => Err(self.fault(&format!(
                 "the length {word:?} of {} is not a number",
                 if name.is_empty() { "a group" } else { name }

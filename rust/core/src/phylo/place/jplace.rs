@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use super::placement::{Place, Placement, Ranks};
+use crate::io::cell;
 use crate::tree::Tree;
 
 pub const TABLE_HEADER: &str =
@@ -69,6 +70,7 @@ pub fn write_row(
         .zip(placement.taxon)
         .map(|(ranks, (rank, taxon))| (&ranks.ranks[rank].0[..], &ranks.taxa[taxon as usize][..]));
     let (rank, taxon) = named.unwrap_or_default();
+    let [name, tip, taxon] = [name, tip, taxon].map(cell);
     writeln!(
         out,
         "{name}\t{count}\t{edge}\t{weight:.4}\t{central}\t{distal:.6}\t{pendant:.6}\t{spread:.6}\t{tip}\t{rank}\t{taxon}"

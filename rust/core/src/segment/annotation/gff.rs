@@ -11,6 +11,8 @@ use crate::io::{Lines, Source};
 use crate::segment::GeneticCode;
 use crate::{Error, Result};
 
+const LONGEST_LINE: usize = 16 << 20;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Cds,
@@ -228,7 +230,7 @@ fn span(start: &[u8], end: &[u8]) -> std::result::Result<Range<usize>, String> {
 /// `code` is for the transcripts that name none.
 pub fn read_gff(source: Source, code: &'static GeneticCode) -> Result<Annotation> {
     let (file, mut lines, mut collector) = (source.name().to_owned(), Lines::new(source), Collector::default());
-    while lines.advance()? {
+    while lines.advance_within(|_| LONGEST_LINE)? {
         let line = lines.line();
         match line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii_start() {
             line if line.starts_with(b"##FASTA") || line.starts_with(b">") => break,

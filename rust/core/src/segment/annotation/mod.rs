@@ -10,7 +10,7 @@ pub use gff::read_gff;
 
 use super::{Contig, GeneSource, GeneticCode, Strand, Transcript};
 use crate::error::with_commas;
-use crate::io::Record;
+use crate::io::{Names, Record};
 use crate::parallel::advance;
 use crate::{Error, Result};
 
@@ -152,9 +152,8 @@ impl GeneSource for Annotation {
         Ok(Contig { name, len: record.letters.len(), circular, transcripts })
     }
 
-    fn finish(&self, dna: &str, names: &FxHashSet<String>) -> Result<Vec<String>> {
-        let mut names: Vec<&str> = names.iter().map(|name| &name[..]).collect();
-        names.sort_unstable();
+    fn finish(&self, dna: &str, names: &Names) -> Result<Vec<String>> {
+        let names = names.sorted();
         let (mut records, mut notes) = (FxHashMap::default(), self.notes.clone());
         for (name, contig) in names.iter().filter_map(|&name| Some((name, self.contig_for(name)?))) {
             if let Some(other) = records.insert(contig, name) {

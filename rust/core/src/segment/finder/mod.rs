@@ -123,7 +123,7 @@ impl GeneSource for Finder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::segment::code::plain_codon;
+    use crate::segment::code::kmer_number;
 
     fn model_and_dna() -> (Model, Vec<u8>) {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../python/rankseq/data/rice.rsg");
@@ -136,7 +136,7 @@ mod tests {
 
     /// The score of a whole gene on the forward strand, from the stored tables.
     fn naive_score(Model { tables, weights, .. }: &Model, bases: &[u8], exons: &[Range<usize>]) -> f32 {
-        let kmer = |start: usize, k: usize| plain_codon(&bases[start..start + k]).unwrap();
+        let kmer = |start: usize, k: usize| kmer_number(&bases[start..start + k]).unwrap();
         let odds =
             |kind: usize, at: usize| tables.content[4096 * kind + kmer(at - 5, 6)] - tables.content[kmer(at - 5, 6)];
         let signal = |kind: usize, edge: usize| {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::segment::code::plain_codon;
+use crate::segment::code::{kmer_number, reverse_complement};
 use crate::store::{self, Kind, Stored};
 use crate::{Error, Result};
 
@@ -76,10 +76,6 @@ pub struct Model {
     pub(super) content: Vec<[i16; 8]>,
     /// The forward strand's, then the reverse strand's.
     pub(super) signals: Vec<Signal>,
-}
-
-fn reverse_complement(kmer: usize, k: usize) -> usize {
-    (0..k).fold(0, |reversed, base| 4 * reversed + 3 - (kmer >> (2 * base) & 3))
 }
 
 fn units(score: f32) -> i16 {
@@ -153,7 +149,7 @@ impl Model {
     /// than a chain of the sample's own pairs of bases does.
     pub(super) fn fit(&self, sample: &[&[u8]], gene_scores: f64) -> f64 {
         let (mut pairs, mut background) = ([[0.0f64; 4]; 4], 0.0);
-        for hexamer in sample.iter().flat_map(|bases| bases.windows(6)).filter_map(plain_codon) {
+        for hexamer in sample.iter().flat_map(|bases| bases.windows(6)).filter_map(kmer_number) {
             pairs[hexamer >> 2 & 3][hexamer & 3] += 1.0;
             background += self.tables.content[hexamer] as f64;
         }
