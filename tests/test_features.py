@@ -4,6 +4,7 @@ import pandas
 import pytest
 
 import rankseq
+from rankseq import InputError
 from rankseq.query import Query
 from rankseq.retrieve import classify, cluster, read_features, search
 
@@ -88,3 +89,11 @@ def test_the_commands_take_tables(leaves, cli):
     done = cli("classify", "--features", "leaves.csv", "-", "--column", "margin", input="id,width\nnew,4.4\n")
     assert done.stdout.splitlines()[1].startswith("new\tsmooth\t")
     assert len(cli("cluster", "--features", "leaves.csv", "--count", 2).stdout.splitlines()) == 5
+
+
+def test_names_may_be_in_any_column_and_a_total_is_no_object(tmp_path):
+    (tmp_path / "leaves.csv").write_text("width,ID\n1,a\xa0b\n2,c\n")
+    assert read_features(tmp_path / "leaves.csv").names() == ["a b", "c"]
+    (tmp_path / "leaves.csv").write_text("id,width\na,1\nb,2\nTotal,3\n")
+    with pytest.raises(InputError, match="summary"):
+        read_features(tmp_path / "leaves.csv")

@@ -66,7 +66,7 @@ def test_annotations(run):
 
 def test_an_ontology(run, tmp_path):
     labels = ["a\tb {c}", *(f"{name} {number} ! x" for number, name in enumerate(NAMES) if ";" not in name)]
-    pandas.DataFrame({"label": labels}).to_csv(tmp_path / "labels.csv", index=False)
+    pandas.DataFrame({"label": labels, "features": range(len(labels))}).to_csv(tmp_path / "labels.csv", index=False)
     terms = pronto.Ontology(str(run("ontology labels.csv -o labels.obo")), encoding="utf-8").terms()
     assert {term.name for term in terms} == {label.replace("\t", " ") for label in labels}
 

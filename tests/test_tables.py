@@ -126,3 +126,14 @@ def test_a_cell_may_list_thousands_of_genes(cli, tmp_path):
     genes = ";".join(f"LOC_Os01g{number:05}" for number in range(20_000))
     (tmp_path / "labels.tsv").write_text(f"label\tgenes\nany\t{genes[:99]}\nmany\t{genes};{genes[:99]}\n")
     assert "is_a" in cli("ontology", "labels.tsv").stdout
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda text: text.replace("\n", "\t\n"), lambda text: f"Panel of 2026\n\n{text}", lambda text: f"```\n{text}```"],
+)
+def test_hapmap_as_people_save_it(tmp_path, change):
+    (tmp_path / "calls.txt").write_text(change((CASES / "table/geno.hmp.txt").read_text()))
+    pandas.testing.assert_frame_equal(
+        read_genotypes(tmp_path / "calls.txt"), read_genotypes(CASES / "table/geno.hmp.txt")
+    )

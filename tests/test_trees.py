@@ -133,7 +133,7 @@ def test_matrices_as_people_save_them(cli, text):
     ("old", "new", "message"),
     [
         ("d\t9", "d\t8", "not symmetric"),
-        ("\t14\t17\t0", "\t14", "row of e"),
+        ("\t14\t17\t0", "\t14", "found e and 3"),
         ("a\t0\t3", "a\t0\tNaN", "not a distance"),
         ("b\t3\t0", "b\t3\t1", "diagonal"),
     ],
@@ -187,3 +187,8 @@ def test_real_genomes_fall_into_their_groups(shared, tmp_path, name, least):
         folder / name / "taxonomy.tsv",
     ]
     assert json.loads(subprocess.check_output(scorer))["recovered"] >= least
+
+
+def test_the_rows_of_a_matrix_may_be_sorted(tmp_path):
+    (tmp_path / "sorted.csv").write_text(",a,b,c\nc,6,6,0\na,0,2,6\nb,2,0,6\n")
+    assert build_tree(tmp_path / "sorted.csv", method="upgma").newick == "(c:3,(b:1,a:1):2);"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -119,11 +119,14 @@ def _count_letters(cells: list[str], alleles: list[str] | None, calls: Calls) ->
     return numpy.array([copies[cell] for cell in cells], numpy.int8)
 
 
-def read_hapmap(rows: Iterator[Row], file: str) -> Calls:
+def _read_hapmap(header: list[str], rows: Iterable[Row], separator: str, file: str) -> Calls:
     """Counts the second allele that a marker lists."""
-    header = next(rows)[1]
     calls = Calls(header[11:], by_marker=True)
     for line, cells in rows:
+        if cells[: len(header)] == header:
+            continue
+        if len(cells) > len(header):
+            cells = fit_row(cells, len(header), separator, file, line)
         if len(cells) != len(header):
             raise InputError(f"it has {len(cells):,} cells, and the header {len(header):,}", file, f"line {line}")
         listed = None if cells[1].upper() in _NO_LETTERS else cells[1].upper().split("/")
@@ -153,10 +156,12 @@ def quick_rows(lines: Iterator[str], separator: str, file: str) -> Iterator[tupl
 
 
 def read_table(rows: Iterator[tuple[int, Any]], separator: str, file: str) -> Calls:
-    """A row for each sample or, if the corner says `marker` or the like, for each marker."""
+    """HapMap, or a row for each sample or, if the corner says `marker` or the like, for each marker."""
     head = list(itertools.islice(rows, 50))
     header, first = split_header([row for row in head if isinstance(row[1], list)], separator, file)
     width = max(at for at, name in enumerate(header, 1) if name)
+    if [name.lower().rstrip("#") for name in header[:2]] == ["rs", "alleles"]:
+        return _read_hapmap(header[:width], itertools.chain(first, rows), separator, file)
     named = next((at for at, name in enumerate(header[:width]) if name.lower() in ("id", "line", "sample")), 0)
     markers = header[:named] + header[named + 1 : width]
     calls, lettered = Calls(markers, by_marker=header[named].lower() in _MARKER_HEADERS), list[list[str]]()

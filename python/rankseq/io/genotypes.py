@@ -17,7 +17,7 @@ from rankseq.io import calls
 from rankseq.io.calls import NO_CALL, Calls, Dosages, as_floats, compact
 from rankseq.io.frames import check_distinct
 from rankseq.io.names import is_workbook, label_of
-from rankseq.io.rows import find_separator, iter_lines, read_rows, split_lines
+from rankseq.io.rows import find_separator, iter_lines, read_rows
 from rankseq.io.sequences import Path, is_path
 
 _CELLS_AT_ONCE = 1 << 23
@@ -132,12 +132,7 @@ def _stacked(rows: list[Dosages]) -> Dosages:
 def _read_calls(path: Path, sheet: str | None, label: str) -> Calls:
     if is_workbook(path):
         listed, separator = read_rows(path, sheet)
-        is_hapmap = listed and listed[0][1][0] in ("rs#", "rs")
-        return (
-            calls.read_hapmap(iter(listed), label)
-            if is_hapmap and len(listed[0][1]) > 11
-            else calls.read_table(iter(listed), separator, label)
-        )
+        return calls.read_table(iter(listed), separator, label)
     if (source := _core.Source(path)).format != "text":
         raise InputError("these are sequences, or a stored file, and not genotypes", label)
     lines = iter_lines(source)
@@ -146,8 +141,6 @@ def _read_calls(path: Path, sheet: str | None, label: str) -> Calls:
     if first.startswith(("##fileformat=VCF", "#CHROM")):
         return calls.read_vcf(again, label)
     separator, rest = find_separator(again)
-    if [cell.strip('" #').lower() for cell in first.split(separator)[:2]] == ["rs", "alleles"]:
-        return calls.read_hapmap(split_lines(rest, separator, label), label)
     return calls.read_table(calls.quick_rows(rest, separator, label), separator, label)
 
 

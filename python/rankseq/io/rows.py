@@ -59,6 +59,11 @@ def find_separator(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
     return separator, itertools.chain(head, lines)
 
 
+def tidied(cell: str) -> str:
+    """Without what cannot be seen: blanks around it, a byte order mark, and the hardness of a space."""
+    return (cell if cell.isascii() else cell.removeprefix("\ufeff").replace("\xa0", " ")).strip()
+
+
 def split_lines(lines: Iterable[str], separator: str, file: str, first: int = 1) -> Iterator[Row]:
     """The rows that are not empty. `first` is the number of the first line."""
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=separator != "\t"), first
@@ -66,7 +71,7 @@ def split_lines(lines: Iterable[str], separator: str, file: str, first: int = 1)
         for cells in reader:
             if separator == "\t" and reader.line_num + first > start + 5:
                 raise csv.Error("a quote is not closed")
-            if any(cells := [cell.strip().removeprefix("\ufeff") for cell in cells]):
+            if any(cells := [tidied(cell) for cell in cells]) and not cells[0].startswith("```"):
                 yield start, cells
             start = reader.line_num + first
     except csv.Error as error:
@@ -81,7 +86,8 @@ def read_rows(path: Path, sheet: str | int | None = 0) -> tuple[list[Row], str]:
     if is_workbook(path):
         from rankseq.io.workbooks import workbook_rows
 
-        return workbook_rows(path, sheet), ""
+        rows = enumerate((list(map(tidied, cells)) for cells in workbook_rows(path, sheet)), 1)
+        return [(number, cells) for number, cells in rows if any(cells)], ""
     source = _core.Source(path)
     separator, lines = find_separator(iter_lines(source))
     return list(split_lines(lines, separator, source.name)), separator

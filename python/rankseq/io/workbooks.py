@@ -23,7 +23,7 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 _MOST_BYTES = 1 << 30
 
 
-def workbook_rows(path: Path, wanted: str | int | None) -> list[tuple[int, list[str]]]:
+def workbook_rows(path: Path, wanted: str | int | None) -> list[list[str]]:
     if suffix_of(path) in ("xls", "ods"):
         raise InputError("save this workbook as xlsx or CSV", os.fspath(path))
     try:
@@ -44,13 +44,13 @@ def workbook_rows(path: Path, wanted: str | int | None) -> list[tuple[int, list[
     for merged in chosen[0].merged_cells.ranges if chosen else ():
         for row in rows[merged.min_row : merged.max_row]:
             row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-    return [(number, row) for number, row in enumerate(rows, 1) if any(row)]
+    return rows
 
 
 def _cell_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else str(cell)
 
 
 def write_workbook(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:

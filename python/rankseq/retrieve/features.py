@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, diags_array
 
 from rankseq.errors import InputError, few
-from rankseq.io.frames import TableLike, read_frame
+from rankseq.io.frames import TableLike, read_frame, refuse_summary_row
 from rankseq.query import Query
 from rankseq.retrieve.vectors import VectorComparison
 
@@ -176,16 +176,18 @@ def _of_unit_length(rows: Any) -> Any:
 def read_features(table: TableLike, *, id: str | None = None, leave_out: Sequence[str] = (), bins: int = 4) -> Features:
     """A path to TSV, CSV or a workbook, or a DataFrame, with a row for each object.
 
-    Objects are named by the column `id`; or by a first column that is called id or name, or whose cells are distinct
-    text; or else by their numbers, from 1. Columns to `leave_out`, such as the labels, need not be there.
+    Objects are named by the column `id`, or that is called so; or by a first column that is called name, or whose cells
+    are distinct text; or else by their numbers, from 1. Columns to `leave_out`, such as the labels, need not be there.
     """
     if not 1 <= bins <= 1000:
         raise ValueError("there must be from 1 to 1,000 bins")
     frame = read_frame(table)
     columns = [column for column in frame.columns if column not in leave_out]
+    id = frame.column_named(id) if id else next((column for column in columns if column.lower() == "id"), None)
     if id is None and columns and columns[0] == frame.columns[0] and frame.names_its_rows(columns[0]):
         id = columns[0]
     names = frame.text(id) if id is not None else pandas.Series([str(row) for row in range(1, len(frame) + 1)])
+    refuse_summary_row(names.tolist(), frame.label)
     values = {column: frame.numbers_or_text(column) for column in columns if column != id}
     if not values:
         raise InputError("it has no column of features", frame.label)

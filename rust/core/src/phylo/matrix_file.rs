@@ -1,5 +1,7 @@
 //! Reads a distance matrix straight into a triangle.
 
+use rustc_hash::FxHashMap;
+
 use super::matrix::{Triangle, agreed, check_names};
 use crate::io::{Lines, Source};
 use crate::{Error, Result};
@@ -23,7 +25,6 @@ impl Triangle {
                 table.fault(&format!("there are more than the {} rows that the first line announces", names.len()))
             );
         }
-        check_names(&table.file, &names)?;
         Ok((names, triangle))
     }
 }
@@ -60,18 +61,24 @@ impl TableReader {
         }
         let names: Vec<String> = names.into_iter().map(String::from).collect();
         let mut triangle = Triangle::zeroed(names.len())?;
-        for (row, name) in names.iter().enumerate() {
-            if row > 0 {
+        check_names(&self.file, &names)?;
+        let mut unread: FxHashMap<&str, usize> = names.iter().map(|name| &name[..]).zip(0..).collect();
+        let mut is_read = vec![false; names.len()];
+        for number in 0..names.len() {
+            if number > 0 {
                 line = self.row()?;
             }
             let cells = cells(&line, separator);
-            if cells[0] != *name || cells.len() != names.len() + 1 {
+            let Some(row) = unread.remove(&cells[0][..]).filter(|_| cells.len() == names.len() + 1) else {
+                let expected = format!("another of the header's names, and {} distances", names.len());
                 return Err(self.fault(&format!(
-                    "expected the row of {name} with {} distances, in the header's order",
-                    names.len()
+                    "expected {expected}, but found {} and {}",
+                    cells[0],
+                    cells.len() - 1
                 )));
-            }
-            self.store(&mut triangle, row, cells[1..].iter().map(|cell| &cell[..]), true)?;
+            };
+            self.store(&mut triangle, row, cells[1..].iter().map(|cell| &cell[..]), |column| is_read[column])?;
+            is_read[row] = true;
         }
         Ok((names, triangle))
     }
@@ -94,8 +101,9 @@ impl TableReader {
             }
             let mut words = line.split_whitespace();
             names.extend(words.next().map(String::from));
-            self.store(&mut triangle, row, words, square)?;
+            self.store(&mut triangle, row, words, |column| square && column < row)?;
         }
+        check_names(&self.file, &names)?;
         Ok((names, triangle))
     }
 
@@ -104,7 +112,7 @@ impl TableReader {
         triangle: &mut Triangle,
         row: usize,
         cells: impl Iterator<Item = &'a str>,
-        square: bool,
+        has_mirror: impl Fn(usize) -> bool,
     ) -> Result<()> {
         for (column, cell) in cells.enumerate() {
             let value = cell.parse().or_else(|_| cell.replace(',', ".").parse());
@@ -112,7 +120,7 @@ impl TableReader {
             if column == row && value.abs() > 1e-6 {
                 return Err(self.fault("the diagonal is not 0. Are these similarities?"));
             } else if column != row {
-                let mirror = if square && column < row { triangle.get(row, column) as f64 } else { value };
+                let mirror = if has_mirror(column) { triangle.get(row, column) as f64 } else { value };
                 triangle.set(row, column, agreed(value, mirror).map_err(|cause| self.fault(&cause))?);
             }
         }
