@@ -21,7 +21,7 @@ lint: build
 	$(BIN)/mypy
 
 bench: build
-	$(BIN)/pip install --quiet --disable-pip-version-check scikit-bio
+	$(BIN)/pip install --quiet --disable-pip-version-check scikit-bio mappy
 	$(BIN)/python -m benchmarks $(ONLY)
 
 build: $(CORE)

@@ -6,6 +6,7 @@ import rankseq
 from benchmarks.harness import WORK, describe_machine
 
 NAMES = [
+    "survey",
     "short_reads",
     "real_reads",
     "exact",

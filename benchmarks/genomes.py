@@ -42,10 +42,12 @@ def letters(codes: Codes) -> bytes:
     return LETTERS[codes].tobytes()
 
 
-def write_fasta(path: Path, records: Iterable[tuple[str, Codes]]) -> None:
+def write_fasta(path: Path, records: Iterable[tuple[str, Codes]], width: int = 2**31) -> None:
     with path.open("wb") as file:
         for name, codes in records:
-            file.write(b">%s\n%s\n" % (name.encode(), letters(codes)))
+            text = letters(codes)
+            file.write(b">%s\n" % name.encode())
+            file.writelines(text[at : at + width] + b"\n" for at in range(0, len(text), width))
 
 
 def reverse_complement(codes: Codes) -> Codes:

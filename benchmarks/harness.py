@@ -55,19 +55,23 @@ def shell(command: str) -> str:
     return done.stdout
 
 
-def measure(command: str, output: str | None = None, cores: int = 1, runs: int = 5) -> Cost:
+def measure(
+    command: str, output: str | None = None, cores: int = 1, runs: int = 5, budget: float = 10, patience: float = 0
+) -> Cost:
     """Wall time and peak memory of a command that is pinned to `cores`, with standard output to `output`.
 
-    The best of up to `runs` runs: it stops repeating once they have taken ten seconds.
+    The best of up to `runs` runs: it stops repeating once they have taken `budget` seconds. Given `patience`, a run
+    is stopped after so many seconds.
     """
     allowed = sorted(os.sched_getaffinity(0))[-cores:]
     costs: list[Cost] = []
-    while len(costs) < runs and sum(cost.seconds for cost in costs) < 10:
+    while len(costs) < runs and sum(cost.seconds for cost in costs) < budget:
         if output:
             (WORK / output).unlink(missing_ok=True)
         # Otherwise the kernel writes back the last run's output during this one.
         os.sync()
-        timed = ["time", "-f", "%M", "-o", "peak.txt", "bash", "-o", "pipefail", "-c", command]
+        stopping = ["timeout", str(patience)] if patience else []
+        timed = ["time", "-q", "-f", "%M", "-o", "peak.txt", *stopping, "bash", "-o", "pipefail", "-c", command]
         with open(WORK / output if output else os.devnull, "wb") as out:
             started = time.perf_counter()
             done = subprocess.run(
@@ -77,13 +81,13 @@ def measure(command: str, output: str | None = None, cores: int = 1, runs: int =
                 stderr=subprocess.PIPE,
             )
             seconds = time.perf_counter() - started
-        if done.returncode:
+        if done.returncode and not 0 < patience <= seconds:
             raise RuntimeError(f"{command}\n{done.stderr[-2000:].decode()}")
         costs.append(Cost(seconds, int((WORK / "peak.txt").read_text()) / 1024))
     return min(costs, key=lambda cost: cost.seconds)
 
 
-def timed(call: Callable[[], Returned], runs: int = 5) -> tuple[float, Returned]:
+def timed(call: Callable[[], Returned], runs: int = 5, budget: float = 10) -> tuple[float, Returned]:
     """The seconds that a call takes in this process, pinned to one core, and its result. Runs as in `measure`."""
     from threadpoolctl import threadpool_limits
 
@@ -91,7 +95,7 @@ def timed(call: Callable[[], Returned], runs: int = 5) -> tuple[float, Returned]
     os.sched_setaffinity(0, {max(allowed)})
     try:
         with threadpool_limits(1):
-            while len(times) < runs and sum(times) < 10:
+            while len(times) < runs and sum(times) < budget:
                 started = time.perf_counter()
                 result = call()
                 times.append(time.perf_counter() - started)

@@ -50,7 +50,9 @@ def compact(floats: NDArray[Any]) -> Dosages:
     """As bytes, if nothing is lost by that."""
     filled = numpy.nan_to_num(floats, nan=NO_CALL)
     whole = filled.clip(NO_CALL, 127).astype(numpy.int8)
-    return whole if (whole == filled).all() else floats.astype(numpy.float32)
+    # What is too large becomes infinite, and is refused later.
+    with numpy.errstate(over="ignore"):
+        return whole if (whole == filled).all() else floats.astype(numpy.float32)
 
 
 def read_vcf(lines: Iterator[str], file: str) -> Calls:

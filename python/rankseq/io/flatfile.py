@@ -29,7 +29,7 @@ def parse_flat_file(source: _core.Source) -> list[SeqRecord]:
                 if not record.seq.defined:
                     raise ValueError("it has annotation but no sequence")
                 records.append(record)
-        except (ValueError, AssertionError, IndexError, BiopythonParserWarning) as error:
+        except (ValueError, AssertionError, LookupError, OverflowError, BiopythonParserWarning) as error:
             cause = str(error) or f"it is not valid {source.format}"
             raise InputError(cause, source.name, f"record {len(records) + 1}") from error
     return records

@@ -19,7 +19,7 @@ const SLOTS: usize = 1024;
 const MOST_OCCURRENCES: usize = 255;
 
 /// Overlapping seeds on one diagonal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Anchor {
     pub reverse: bool,
     /// A position in the planes of the reference.
@@ -71,7 +71,10 @@ impl<'a> Chainer<'a> {
             Some(spaced) => (self.anchor_spaced(query, spaced), spaced.seeding.span()),
             None => (self.anchor_words(query), self.index.words.seeding.span()),
         };
-        self.anchors.sort_unstable();
+        // One word compares faster than the fields do. Past its 27 bits, a position in the read breaks no ties.
+        self.anchors.sort_unstable_by_key(|anchor| {
+            (anchor.reverse as u64) << 63 | (anchor.target << 27 | anchor.query.min((1 << 27) - 1)) as u64
+        });
         self.link();
         self.collect_chains((2 * span).min(40) as i32);
         blind_share
@@ -147,12 +150,15 @@ impl<'a> Chainer<'a> {
     fn link(&mut self) {
         let reference = &self.index.reference;
         self.links.clear();
-        let (mut first, mut contig_end) = (0, 0);
+        // Anchors before `first` are on another strand or contig, or too far back. Most, in repeats, stand alone.
+        let (mut first, mut contig_end, mut reached) = (0, 0, 0);
         for (i, anchor) in self.anchors.iter().enumerate() {
-            if anchor.target >= contig_end || anchor.reverse != self.anchors[first].reverse {
+            let is_beyond = anchor.target >= contig_end.min(reached + MAX_ROWS as i64);
+            if is_beyond || anchor.reverse != self.anchors[first].reverse {
                 let contig = &reference.contigs[reference.contig_at(anchor.target as usize)];
-                (first, contig_end) = (i, (contig.offset + contig.len) as i64);
+                (first, contig_end, reached) = (i, (contig.offset + contig.len) as i64, 0);
             }
+            reached = reached.max(anchor.target + anchor.len);
             let mut best = (anchor.len as i32, None);
             let mut improves = |j: usize| {
                 let score = gain(&self.anchors[j], anchor).map_or(0, |gain| self.links[j].0 + gain);

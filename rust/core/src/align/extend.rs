@@ -20,6 +20,18 @@ const MARGIN: i64 = 7;
 const WIDEST_MARGIN: usize = 64;
 pub const LONGEST_DRIFT: i64 = (MAX_WIDTH - 2 * WIDEST_MARGIN - LANES) as i64;
 
+/// What a gapless stretch must show to be worth extending.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub floor: i32,
+    /// What its mismatches may cost. Gaps can lengthen the stretch, but seldom mend it.
+    pub most_loss: i32,
+}
+
+impl Demand {
+    const NONE: Self = Self { floor: 0, most_loss: i32::MAX };
+}
+
 #[derive(Default)]
 pub struct Extender {
     banded: Banded,
@@ -27,17 +39,17 @@ pub struct Extender {
 }
 
 impl Extender {
-    /// The best local alignment of a short read near a candidate's diagonal; none if no gapless stretch
-    /// on that scores `floor`.
+    /// The best local alignment of a short read near a candidate's diagonal; none if the best gapless stretch
+    /// on that falls short of the `demand`.
     pub fn extend(
         &mut self,
         read: &Packed,
         site: &Site,
         candidate: Candidate,
-        floor: i32,
+        demand: Demand,
         scoring: &Scoring,
     ) -> Option<Alignment> {
-        let [low, high] = vectorized!(_ => self.diagonals_in_use(read, site, candidate.start, floor, scoring))?;
+        let [low, high] = vectorized!(_ => self.diagonals_in_use(read, site, candidate.start, demand, scoring))?;
         let (first, width) = (low - MARGIN, ((high - low + 2 * MARGIN + 1) as usize).next_multiple_of(LANES));
         self.load(read, 0..read.len(), site, first, width);
         let Path { from, to, score } = self.banded.align(Ends::Local, scoring);
@@ -51,7 +63,7 @@ impl Extender {
         (score > 0).then(|| Alignment { contig, reverse, start, end, query, cigar, score, merit, ..Default::default() })
     }
 
-    /// The same without a floor, for as much of a read of any length as one band can take.
+    /// The same without a demand, for as much of a read of any length as one band can take.
     pub fn extend_head(
         &mut self,
         read: &Packed,
@@ -60,11 +72,11 @@ impl Extender {
         scoring: &Scoring,
     ) -> Option<Alignment> {
         if read.len() <= MAX_ROWS {
-            return self.extend(read, site, candidate, 0, scoring);
+            return self.extend(read, site, candidate, Demand::NONE, scoring);
         }
         let mut head = Packed::default();
         head.fill(MAX_ROWS, |offset| read.window(offset as isize));
-        self.extend(&head, site, candidate, 0, scoring)
+        self.extend(&head, site, candidate, Demand::NONE, scoring)
     }
 
     /// The lowest and highest of the candidate's diagonal and those on which the read's ends lie.
@@ -74,12 +86,13 @@ impl Extender {
         read: &Packed,
         site: &Site,
         start: i64,
-        floor: i32,
+        demand: Demand,
         scoring: &Scoring,
     ) -> Option<[i64; 2]> {
         site.fetch(start, read.len(), &mut self.window);
         let Stretch { query, score, .. } = best_stretch(read, &self.window, site.inside(start, read.len()), scoring);
-        if score < (floor * read.len().min(50) as i32) / 50 {
+        let loss = scoring.matched * query.len() as i32 - score;
+        if score < (demand.floor * read.len().min(50) as i32) / 50 || loss > demand.most_loss {
             return None;
         }
         let (mut low, mut high) = (start, start);

@@ -13,7 +13,7 @@ use super::long::LongRead;
 use super::output::Mapped;
 use super::pair::Pairing;
 use super::quality::{BEST_MAPQ, Odds, beats_chance, draw_best, is_far_beyond_chance, mapq};
-use super::seed::{Candidate, Proof, Seeder};
+use super::seed::{Candidate, Proof, RARE, Seeder};
 use super::verify::Verifier;
 use super::{Alignment, Circular, InsertSizes, Mode, Options, Query, Scoring};
 use crate::index::{Index, Seeded, Site};
@@ -21,10 +21,10 @@ use crate::io::Batch;
 use crate::pmer::SpacedSeeds;
 use crate::{Error, Result};
 
-/// The first round of seeding follows seeds that occur at most this often.
-const RARE: usize = 8;
 /// What bounds the time of a read in a repeat: the occurrences that later rounds follow.
 const WORD_BUDGET: usize = 300;
+/// So few are all followed without more ado. They are also the first taste of a repeat.
+const FEW_PLACES: usize = 48;
 const SPACED_BUDGET: usize = 4000;
 /// The steps of `Search::prepare`, and the reads that are under way at once.
 const STEPS: usize = 3;
@@ -133,10 +133,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether every place not yet seen must be at least three substitutions worse than the best.
+    /// The differences that a place must have to be at least three substitutions worse than the best so far.
+    fn differences_to_prove(&self, scoring: &Scoring) -> Option<u32> {
+        let shortfall = scoring.matched * self.query.len() as i32 - self.hits.iter().map(|hit| hit.merit).max()?;
+        Some(3 + (shortfall as u32).div_ceil(scoring.substitution_loss() as u32))
+    }
+
     fn is_settled(&self, scoring: &Scoring) -> bool {
-        let lead = (self.proof.differences as i32 - 3) * scoring.substitution_loss();
-        self.hits.iter().any(|hit| hit.merit >= scoring.matched * self.query.len() as i32 - lead)
+        self.differences_to_prove(scoring).is_some_and(|needed| needed <= self.proof.differences)
     }
 
     /// There must be a hit.
@@ -272,6 +276,23 @@ impl Mapper<'_> {
         search.hits.clear();
         if settles(search) {
             return;
+        }
+        let places = search.seeder.count_places(&search.query);
+        if places > FEW_PLACES {
+            if search.hits.is_empty() {
+                search.proof = search.seeder.all_words(&search.query, FEW_PLACES);
+                if settles(search) {
+                    return;
+                }
+            }
+            let needed = search.differences_to_prove(scoring);
+            if let Some(proof) =
+                needed.and_then(|needed| search.seeder.cheapest_proof(&search.query, needed, WORD_BUDGET))
+            {
+                search.proof = proof;
+                settles(search);
+                return;
+            }
         }
         search.proof = search.seeder.all_words(&search.query, WORD_BUDGET);
         if !settles(search)

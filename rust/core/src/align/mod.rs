@@ -34,6 +34,7 @@ mod long;
 pub(crate) mod mapper;
 mod options;
 pub mod output;
+mod packing;
 mod pair;
 pub(crate) mod quality;
 mod query;

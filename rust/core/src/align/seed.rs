@@ -2,11 +2,16 @@
 
 use std::hint::select_unpredictable;
 
+use super::packing::Packing;
+use super::query::LONGEST_SHORT_READ;
 use super::{Query, Scoring};
 use crate::index::{Index, Occurrence, Seeded};
 use crate::pmer::{Seed, Seeding, SpacedSeeds};
 use crate::seq::{Block, Packed, low_bits};
 use crate::simd::vectorized;
+
+/// The first round follows seeds that occur at most this often.
+pub const RARE: usize = 8;
 
 /// A place for a read: where its first base lies, if it has no gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,18 +80,22 @@ pub struct Seeder<'a> {
     others: Vec<Seed>,
     found: Vec<(Seed, &'a [Occurrence])>,
     votes: Vec<Vote>,
+    /// Whether `found` has all seeds, and not only the tiles.
+    has_all: bool,
+    packing: Packing,
 }
 
 impl<'a> Seeder<'a> {
     pub fn new(index: &'a Index) -> Self {
-        let (tiling, seeds, others) = Default::default();
-        Self { index, candidates: vec![], tiling, likely: 0, seeds, others, found: vec![], votes: vec![] }
+        let (candidates, tiling, seeds, others, found, votes, packing) = Default::default();
+        Self { index, candidates, tiling, likely: 0, seeds, others, found, votes, has_all: false, packing }
     }
 
     pub fn tile(&mut self, query: &Query) {
         self.tiling.clear();
         self.seeds.clear();
         self.others.clear();
+        self.has_all = false;
         if !query.is_long() {
             vectorized!(_ => {
                 let Seeded { seeding, table } = &self.index.words;
@@ -138,16 +147,46 @@ impl<'a> Seeder<'a> {
         });
     }
 
-    /// Goes on to all of the read's seeds, and follows the rarest until it has `budget` places.
-    pub fn all_words(&mut self, query: &Query, budget: usize) -> Proof {
-        let Seeded { seeding, table } = &self.index.words;
-        let (span, tiles) = (seeding.span(), self.tiling.len() as u32);
+    /// Looks up all of the read's seeds, and says how often they occur together.
+    pub fn count_places(&mut self, query: &Query) -> usize {
+        let table = &self.index.words.table;
         if self.seeds.is_empty() {
             self.begin_second_round(query);
         }
-        vectorized!(_ => for seeds in self.others.chunks(64) {
-            table.find_likely(seeds, table.likely(seeds), #[inline(always)] |seed, occurrences| self.found.push((*seed, occurrences)));
-        });
+        if !std::mem::replace(&mut self.has_all, true) {
+            vectorized!(_ => for seeds in self.others.chunks(64) {
+                table.find_likely(seeds, table.likely(seeds), #[inline(always)] |seed, occurrences| self.found.push((*seed, occurrences)));
+            });
+        }
+        self.found.iter().map(|(_, occurrences)| occurrences.len()).sum()
+    }
+
+    /// Follows just so many seeds that do not overlap, if some such have at most `budget` places together.
+    /// In an old repeat, the few seeds that hold a copy's own changes rule out the thousands of others.
+    pub fn cheapest_proof(&mut self, query: &Query, differences: u32, budget: usize) -> Option<Proof> {
+        let (span, mut places) = (self.index.words.seeding.span(), [0; LONGEST_SHORT_READ]);
+        for (seed, occurrences) in &self.found {
+            places[seed.position - Packed::START] = occurrences.len().min(budget + 1) as u32;
+        }
+        let offsets = self.seeds.iter().map(|seed| seed.position - Packed::START);
+        let costs = offsets.map(|offset| (offset, places[offset]));
+        let chosen = self.packing.cheapest(costs, span, differences as usize, budget as u32)?;
+        self.votes.clear();
+        let mut frequent = 0;
+        for (seed, occurrences) in &self.found {
+            frequent += (occurrences.len() > RARE) as usize;
+            if chosen.contains(&(seed.position - Packed::START)) {
+                vote(&mut self.votes, seed, occurrences.iter(), span, query.len());
+            }
+        }
+        self.elect();
+        Some(Proof { differences, blind_share: frequent as f32 / self.seeds.len() as f32 })
+    }
+
+    /// Goes on to all of the read's seeds, and follows the rarest until it has `budget` places.
+    pub fn all_words(&mut self, query: &Query, budget: usize) -> Proof {
+        let (span, tiles) = (self.index.words.seeding.span(), self.tiling.len() as u32);
+        self.count_places(query);
         self.votes.clear();
         let followed = self.keep_rarest(budget);
         for (seed, occurrences) in &self.found[..followed] {

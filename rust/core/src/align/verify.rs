@@ -3,7 +3,7 @@
 //! LRD never has the last word. A deletion costs it more than five substitutions, so it would prefer a
 //! paralogue; the alignment score picks the place.
 
-use super::extend::Extender;
+use super::extend::{Demand, Extender};
 use super::gapless::{Stretch, Tally, best_stretch};
 use super::mapper::Target;
 use super::seed::Candidate;
@@ -17,6 +17,8 @@ use crate::simd::vectorized;
 const ALWAYS_EXTENDED: usize = 3;
 /// ...and up to this many if it is within `CLOSE_CALL` of the best, which is about three substitutions.
 const MOST_EXTENDED: usize = 12;
+/// Room for those, and for the other diagonals that they turn out to cover.
+const MOST_PENDING: usize = 2 * MOST_EXTENDED;
 const CLOSE_CALL: u64 = 72;
 /// Diagonals this close may be one alignment with a gap between them.
 const NEIGHBOURING: i64 = 48;
@@ -89,9 +91,12 @@ impl Verifier {
     fn extend_shortlist(&mut self, first_rival: usize, target: Target, query: &Query, hits: &mut Vec<Alignment>) {
         let (scoring, ceiling) = (target.scoring(query), DnaLrd::READS.ceiling(query.len()));
         self.credit_neighbours(ceiling);
-        self.pending.sort_unstable_by_key(|pending| {
-            (u64::MAX - pending.saving, u64::MAX - pending.own_saving, pending.candidate)
-        });
+        let order = |pending: &Pending| (!(pending.saving << 32 | pending.own_saving), pending.candidate);
+        if self.pending.len() > MOST_PENDING {
+            self.pending.select_nth_unstable_by_key(MOST_PENDING, order);
+            self.pending.truncate(MOST_PENDING);
+        }
+        self.pending.sort_unstable_by_key(order);
         // A settled hit has no LRD yet, but a substitution takes about 2 * p * m from the saving.
         let losses = hits[first_rival..]
             .iter()
@@ -110,8 +115,17 @@ impl Verifier {
             }
             extended += 1;
             let floor = if 3 * own_saving < ceiling { scoring.gapless_floor } else { 0 };
-            let Some(hit) = self.extender.extend(query.strand(candidate.reverse), &site, candidate, floor, scoring)
-            else {
+            // A place that much worse than the best cannot bear on the MAPQ.
+            let shortfall =
+                hits[first_rival..].iter().map(|hit| scoring.matched * query.len() as i32 - hit.merit).min();
+            let most_loss = shortfall.map_or(i32::MAX, |least| least * 3 / 2 + 4 * scoring.substitution_loss());
+            let Some(hit) = self.extender.extend(
+                query.strand(candidate.reverse),
+                &site,
+                candidate,
+                Demand { floor, most_loss },
+                scoring,
+            ) else {
                 continue;
             };
             match hits.iter_mut().find(|other| same_place(other, &hit, &site)) {

@@ -30,7 +30,8 @@ pub struct Seeded<S> {
 
 impl Index {
     pub fn build(reference: Reference) -> Result<Self> {
-        let seeding = WordSeeds::for_reference(reference.longest_genome());
+        // Relatives add few new seeds, so one genome sets the length. But the records may be an assembly's contigs.
+        let seeding = WordSeeds::for_reference(reference.longest_genome().max(reference.bases() / 8));
         let table =
             SeedTable::build(reference.planes(), reference.positions(), &seeding, reference.bases() / 4, |_| true)?;
         Ok(Self { reference, words: Seeded { seeding, table }, spaced: OnceLock::new() })

@@ -101,6 +101,9 @@ pub struct Reference {
     /// How many A, C, G and T there are.
     pub composition: [u64; 4],
     offsets: Vec<usize>,
+    /// For each stretch of 2^`stretch_bits` positions, the contigs that start before it.
+    earlier: Vec<u32>,
+    stretch_bits: u32,
     blocks: Array<Block>,
 }
 
@@ -180,8 +183,15 @@ impl Reference {
             Genome { name, contigs: next - members.len()..next, len: members.iter().map(|c| c.len as u64).sum() }
         };
         let genomes = contigs.chunk_by(|a, b| a.genome == b.genome).zip(names).map(genome).collect();
-        let offsets = contigs.iter().map(|contig| contig.offset).collect();
-        Self { contigs, genomes, composition, offsets, blocks }
+        let offsets: Vec<usize> = contigs.iter().map(|contig| contig.offset).collect();
+        let stretch_bits = (64 * blocks.len() / contigs.len().max(1)).max(1).ilog2();
+        let mut passed = 0;
+        let count_before = |stretch: usize| {
+            passed += offsets[passed..].iter().take_while(|&&offset| offset < stretch << stretch_bits).count();
+            passed as u32
+        };
+        let earlier = (0..((64 * blocks.len()) >> stretch_bits) + 2).map(count_before).collect();
+        Self { contigs, genomes, composition, offsets, earlier, stretch_bits, blocks }
     }
 
     /// The known bases of all contigs.
@@ -216,7 +226,9 @@ impl Reference {
     /// The contig that holds a position of the planes.
     #[inline(always)]
     pub fn contig_at(&self, position: usize) -> usize {
-        self.offsets.partition_point(|&offset| offset <= position) - 1
+        let stretch = position >> self.stretch_bits;
+        let (first, end) = (self.earlier[stretch] as usize, self.earlier[stretch + 1] as usize);
+        first + self.offsets[first..end].partition_point(|&offset| offset <= position) - 1
     }
 
     #[inline(always)]
@@ -263,6 +275,19 @@ impl Reference {
 mod tests {
     use super::*;
     use crate::simulate::{codes, random_dna, reference};
+
+    #[test]
+    fn each_position_finds_its_contig() {
+        let mut rng = fastrand::Rng::with_seed(8);
+        let contigs: Vec<_> =
+            (0..200).map(|at| random_dna(&mut rng, if at % 50 == 7 { 9000 } else { 1 + at })).collect();
+        let reference = reference(&contigs);
+        for (number, contig) in reference.contigs.iter().enumerate() {
+            assert!(
+                (contig.offset..contig.offset + contig.len).all(|position| reference.contig_at(position) == number)
+            );
+        }
+    }
 
     #[test]
     fn fetching_wraps_or_pads_at_the_ends() {

@@ -100,17 +100,21 @@ pub fn tree_from_genomes(
     })?;
     let names = &matrix.rows;
     let mut tree = tree_from_distances(names, Triangle::from_square(names, &matrix.values)?, options)?;
+    let chances: Vec<f64> = profiles.iter().map(|profile| profile.chance_twins(calibration)).collect();
     let replicate = |number: usize| {
         let (mut rng, mut weights) = (fastrand::Rng::with_seed(options.seed ^ (number as u64) << 32), [0.0; BLOCKS]);
         (0..BLOCKS).for_each(|_| weights[rng.usize(..BLOCKS)] += 1.0);
         let mut distances = Triangle::zeroed(taxa)?;
         for (i, j) in (0..taxa).flat_map(|i| (0..i).map(move |j| (i, j))) {
-            let total = |field: usize| {
-                pair_blocks[row_start(i) + j].iter().zip(weights).map(|(block, w)| block[field] as f64 * w).sum::<f64>()
-                    as i64
-            };
-            let resampled =
-                calibration.distance(Counts { pmers: total(0), twins: total(0) - total(1) }, profiles[i].at_share());
+            // Separate sums do not wait for each other.
+            let mut sums = [[0.0; 2]; 8];
+            for (blocks, weights) in pair_blocks[row_start(i) + j].chunks_exact(8).zip(weights.chunks_exact(8)) {
+                for ((sum, block), weight) in sums.iter_mut().zip(blocks).zip(weights) {
+                    *sum = [sum[0] + block[0] as f64 * weight, sum[1] + block[1] as f64 * weight];
+                }
+            }
+            let [pmers, lone] = [0, 1].map(|field| sums.iter().map(|sum| sum[field]).sum::<f64>() as i64);
+            let resampled = calibration.distance(Counts { pmers, twins: pmers - lone }, chances[i]);
             distances.set(i, j, if matrix.values[i * taxa + j] == CAP { CAP } else { resampled } as f32);
         }
         let tree = joined(names, distances, options.method)?;
@@ -151,7 +155,7 @@ fn homologous_blocks(profiles: &[Profile], calibration: Calibration) -> Result<V
     let (subject, span) = (Subject::new(reference, pivot)?, reference.positions_of(pivot));
     let block_len = span.len().div_ceil(BLOCKS);
     let label_genome = |profile: &Profile| {
-        let (positions, mut walker) = (reference.positions_of(profile.genome), Walker::new(calibration.0));
+        let (positions, mut walker) = (reference.positions_of(profile.genome), Walker::new(calibration.0, 0));
         let mut framed = vec![None; positions.len().div_ceil(64)];
         for (contig, range) in profile.whole() {
             walker.walk(reference, contig, range, &subject, |found| {

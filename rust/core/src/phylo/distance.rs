@@ -58,9 +58,8 @@ impl Calibration {
         Ok(Self(lrd))
     }
 
-    /// The distance that these counts imply, where `at` is the genomes' share of A and T.
-    pub(super) fn distance(self, counts: Counts, at: f64) -> f64 {
-        let chance = chance_twins(self.0, at);
+    /// The distance that these counts imply, where a p-mer has this `chance` of a twin.
+    pub(super) fn distance(self, counts: Counts, chance: f64) -> f64 {
         let survived = (counts.twins as f64 / counts.pmers as f64 - chance) / (1.0 - chance);
         if counts.pmers > 0 && survived > 0.0 { (-survived.ln() / self.0.p as f64).clamp(0.0, CAP) + 0.0 } else { CAP }
     }
@@ -129,8 +128,8 @@ impl<'a> Profile<'a> {
         (self.known, self.at, &self.reference.genomes[self.genome].name)
     }
 
-    pub fn at_share(&self) -> f64 {
-        self.at as f64 / self.known.max(1) as f64
+    pub fn chance_twins(&self, calibration: Calibration) -> f64 {
+        chance_twins(calibration.0, self.at as f64 / self.known.max(1) as f64)
     }
 
     pub fn whole(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
@@ -149,24 +148,34 @@ impl<'a> Profile<'a> {
         blocks: &mut [Counts],
         block_at: impl Fn(usize) -> usize,
     ) -> f64 {
-        let mut walker = Walker::new(calibration.0);
+        // Each of several blocks must get its own tiles, near enough.
+        let grain = if blocks.len() > 1 { self.known as usize / blocks.len() / 8 } else { usize::MAX };
+        let mut walker = Walker::new(calibration.0, grain);
         let mut measure = |stretches: &mut dyn Iterator<Item = (usize, Range<usize>)>, is_sample: bool| {
             let (mut counts, mut walked) = (Counts::default(), 0);
             blocks.fill(Counts::default());
             for (number, (contig, range)) in stretches.take_while(|_| checkpoint().is_ok()).enumerate() {
                 let offset = self.reference.contigs[contig].offset;
                 walked += range.len() as u64;
+                if let Some((contig, next)) = self.sample.get(number + 1).filter(|_| is_sample) {
+                    let start = self.reference.contigs[*contig].offset + next.start;
+                    [start, start + STRETCH / 2].into_iter().for_each(|at| self.reference.planes().prefetch(at));
+                }
                 walker.walk(self.reference, contig, range, subject, |found| {
                     counts.add(found);
                     blocks[block_at(offset + found.position as usize)].add(found);
                 });
-                // A quarter of the sample is enough to see that genomes are unrelated.
-                if is_sample && number == SAMPLE / 4 && counts.pmers < STRETCH as i64 / 2 {
+                // A quarter of the sample is enough to see that genomes are unrelated, or that they are strains.
+                let are_strains = || {
+                    ((counts.pmers - counts.twins) as f64) < ENOUGH_SUBSTITUTIONS / 10.0 * calibration.0.p as f64
+                        && counts.pmers > walked as i64 / 2
+                };
+                if is_sample && number == SAMPLE / 4 && (counts.pmers < STRETCH as i64 / 2 || are_strains()) {
                     break;
                 }
             }
             let related = counts.pmers as f64 >= LEAST_SHARED * walked.min(self.known) as f64;
-            (if related { calibration.distance(counts, self.at_share()) } else { CAP }, counts)
+            (if related { calibration.distance(counts, self.chance_twins(calibration)) } else { CAP }, counts)
         };
         if self.sample.len() == SAMPLE {
             let (distance, counts) = measure(&mut self.sample.iter().cloned(), true);

@@ -44,6 +44,15 @@ impl Frame {
         if self.reverse { self.diagonal - position } else { self.diagonal + position }
     }
 
+    /// The 64 bases of the contig that face those of x from `position` on.
+    #[inline(always)]
+    fn window(self, contig: &Site, position: i64) -> Block {
+        match self.reverse {
+            false => contig.window(self.facing(position)),
+            true => contig.window(self.facing(position + 63)).reverse_complement(),
+        }
+    }
+
     /// How many more bases x has than y between this frame and the next, if they are of one run.
     #[inline(always)]
     fn insertion_before(self, next: Self) -> Option<i64> {
@@ -67,18 +76,13 @@ impl<'a> Subject<'a> {
         Ok(Self { reference, words: Seeded { seeding, table } })
     }
 
-    /// The 64 bases that face those of x from `position` on.
     #[inline(always)]
-    fn window(&self, frame: Frame, position: i64) -> Block {
-        let site = self.reference.site(frame.contig as usize, false);
-        match frame.reverse {
-            false => site.window(frame.facing(position)),
-            true => site.window(frame.facing(position + 63)).reverse_complement(),
-        }
+    fn site(&self, frame: Frame) -> Site<'a> {
+        self.reference.site(frame.contig as usize, false)
     }
 }
 
-/// What one tile of x found. `pmers` leaves out those that an indel broke, so it can be negative.
+/// What a tile of x found, and those folded into it. `pmers` leaves out those that an indel broke, so it can be negative.
 #[derive(Clone, Copy, Debug)]
 pub struct Found {
     pub position: i64,
@@ -94,10 +98,19 @@ struct Tile {
     known: u64,
     /// p-mers nearby that lack a twin because of an indel.
     broken: u32,
+    number: usize,
+    /// The twins and the p-mers of the tiles just before, which are in the same frame and are not kept.
+    folded: [u32; 2],
+}
+
+impl Tile {
+    const LOST: Self = Self { frame: None, twins: 0, known: 0, broken: 0, number: 0, folded: [0; 2] };
 }
 
 pub struct Walker {
     lrd: DnaLrd,
+    /// About how many bases one visit may stand for.
+    grain: usize,
     tiles: Vec<Tile>,
     seeds: Vec<Seed>,
 }
@@ -135,7 +148,7 @@ impl<S: Simd> Walk<'_, S> {
     /// The tile's bases and those that they face.
     #[inline(always)]
     fn bases(&self, tile: usize, frame: Frame) -> [Block; 2] {
-        [self.x.window(self.origin(tile)), self.y.window(frame, self.origin(tile))]
+        [self.x.window(self.origin(tile)), frame.window(&self.y.site(frame), self.origin(tile))]
     }
 
     /// The tile in this frame or, after a short indel, in one beside it, if it agrees with either.
@@ -155,11 +168,35 @@ impl<S: Simd> Walk<'_, S> {
         (agreement(bases[0], bases[1]) >= TO_KEEP).then(|| self.count(tile, frame, bases))
     }
 
-    /// How many bases from `start` on match without a break, counted in whole words before `end`.
+    /// The last of the `tiles` that agree with this frame one after the other, with the others folded into it.
     #[inline(always)]
-    fn equal_bases(&self, start: i64, frame: Frame, end: i64) -> usize {
+    fn glide(&self, tiles: Range<usize>, frame: Frame) -> Option<Tile> {
+        let (contig, mut last, mut number, mut flawless) = (self.y.site(frame), Tile::LOST, tiles.start, 0);
+        while number < tiles.end {
+            let [x, y] = [self.x.window(self.origin(number)), frame.window(&contig, self.origin(number))];
+            if agreement(x, y) < TO_KEEP {
+                break;
+            }
+            let folded = [last.folded[0] + last.twins.count_ones(), last.folded[1] + last.known.count_ones()];
+            last = Tile { folded, ..self.count(number, frame, [x, y]) };
+            flawless = (flawless + 1) * (x.matches(y) == u64::MAX) as usize;
+            // Strains agree for thousands of bases at a stretch.
+            if flawless > 3 {
+                let equal = self.equal_bases(&contig, frame, self.origin(number)..self.origin(tiles.end - 1));
+                let skipped = equal.saturating_sub(64) / self.stride();
+                let folded = folded.map(|count| count + (skipped * self.stride()) as u32);
+                (last, flawless) = (Tile { number: number + skipped, folded, ..last }, 0);
+            }
+            number = last.number + 1;
+        }
+        last.frame.map(|_| last)
+    }
+
+    /// How many of these bases match without a break, counted in whole words.
+    #[inline(always)]
+    fn equal_bases(&self, contig: &Site, frame: Frame, Range { start, end }: Range<i64>) -> usize {
         let mut at = start;
-        while at + 64 <= end && self.x.window(at).matches(self.y.window(frame, at)) == u64::MAX {
+        while at + 64 <= end && self.x.window(at).matches(frame.window(contig, at)) == u64::MAX {
             at += 64;
         }
         (at - start) as usize
@@ -171,17 +208,18 @@ impl<S: Simd> Walk<'_, S> {
         let counted =
             low_bits(self.stride().min((self.end - self.origin(tile)) as usize - self.reach())) << self.reach();
         if x.matches(y) == u64::MAX {
-            return Tile { frame: Some(frame), twins: counted, known: counted, broken: 0 };
+            return Tile { frame: Some(frame), twins: counted, known: counted, number: tile, ..Tile::LOST };
         }
         let splat = |plane: u64| u64x4::splat(self.simd, plane);
         let pmers = inlined(
             #[inline(always)]
             |pyrimidine: u64x4<S>, keto: u64x4<S>, known: u64x4<S>| {
                 let mut equal = known & x.known & !((pyrimidine ^ x.pyrimidine) | (keto ^ x.keto));
-                self.doublings.iter().for_each(
-                    #[inline(always)]
-                    |&step| equal &= equal >> splat(step),
-                );
+                for (round, &step) in self.doublings.iter().enumerate() {
+                    if round < 4 || step > 0 {
+                        equal &= equal >> splat(step);
+                    }
+                }
                 equal
             },
         );
@@ -198,7 +236,7 @@ impl<S: Simd> Walk<'_, S> {
         } else {
             twins | run_starts(x.known & y.known, self.lrd.p) & counted
         };
-        Tile { frame: Some(frame), twins, known, broken: 0 }
+        Tile { frame: Some(frame), twins, known, number: tile, ..Tile::LOST }
     }
 }
 
@@ -210,8 +248,8 @@ fn agreement(x: Block, y: Block) -> u32 {
 
 impl Walker {
     /// `p + 2 * m` may be at most 40, so that a tile holds enough p-mers.
-    pub fn new(lrd: DnaLrd) -> Self {
-        Self { lrd, tiles: Vec::new(), seeds: Vec::new() }
+    pub fn new(lrd: DnaLrd, grain: usize) -> Self {
+        Self { lrd, grain, tiles: Vec::new(), seeds: Vec::new() }
     }
 
     /// Visits the counted tiles of the p-mers that start in `range` on a contig of `x`.
@@ -236,12 +274,12 @@ impl Walker {
 
     #[inline(always)]
     fn find_frames(&mut self, walk: &Walk<impl Simd>, x: &Reference, offset: usize) {
-        const LOST: Tile = Tile { frame: None, twins: 0, known: 0, broken: 0 };
         self.tiles.clear();
         let (mut latest, mut lapse) = (None, 0);
         let count = ((walk.end - walk.start) as usize).div_ceil(walk.stride());
-        while self.tiles.len() < count {
-            let number = self.tiles.len();
+        let at_once = (self.grain / walk.stride()).clamp(1, count);
+        while let Some(number) = Some(self.tiles.last().map_or(0, |last| last.number + 1)).filter(|&next| next < count)
+        {
             let mut tile = None;
             if let Some(frame) = latest.filter(|_| lapse <= LONGEST_LAPSE) {
                 tile = walk.follow(number, frame);
@@ -250,7 +288,7 @@ impl Walker {
             if tile.is_none() && (lapse > 0 || latest.is_none()) {
                 tile = self.anchor(walk, x, offset, number, latest);
             }
-            self.tiles.push(tile.unwrap_or(LOST));
+            self.tiles.push(tile.unwrap_or(Tile { number, ..Tile::LOST }));
             let Some(frame) = tile.and_then(|tile| tile.frame) else {
                 lapse += 1;
                 continue;
@@ -258,21 +296,15 @@ impl Walker {
             // The tiles just before may have lacked only a seed, unless this frame has failed there already.
             let untried = if latest == Some(frame) { 0 } else { lapse };
             let (mut behind, mut misses) = (frame, 0);
-            for earlier in (number - untried..number).rev() {
-                match walk.follow(earlier, behind) {
-                    Some(tile) => (self.tiles[earlier], behind, misses) = (tile, tile.frame.unwrap_or(behind), 0),
+            for earlier in self.tiles.iter_mut().rev().skip(1).take(untried) {
+                match walk.follow(earlier.number, behind) {
+                    Some(tile) => (*earlier, behind, misses) = (tile, tile.frame.unwrap_or(behind), 0),
                     None if misses == LONGEST_LAPSE => break,
                     None => misses += 1,
                 }
             }
             (latest, lapse) = (Some(frame), 0);
-            // Strains agree for thousands of bases at a stretch.
-            if let [.., a, b, c] = self.tiles[..]
-                && a.twins & b.twins & c.twins == low_bits(walk.stride()) << walk.reach()
-            {
-                let equal = walk.equal_bases(walk.origin(number + 1), frame, walk.end);
-                self.tiles.resize(number + 1 + (equal + walk.stride()).saturating_sub(64) / walk.stride(), c);
-            }
+            self.tiles.extend(walk.glide(number + 1..count.min(number + 1 + at_once), frame));
         }
     }
 
@@ -349,14 +381,16 @@ impl Walker {
             if next > last + 1 || inserted != 0 {
                 // Somewhere in these tiles one frame gives way to the other, so each is tried in both.
                 let mut missed = 0;
-                for number in last..=next {
-                    if inserted == 0 && self.tiles[number].frame.is_some() {
+                for tile in &mut self.tiles[last..=next] {
+                    if inserted == 0 && tile.frame.is_some() {
                         continue;
                     }
-                    let a = walk.count(number, frame, walk.bases(number, frame));
-                    let b =
-                        if inserted == 0 { a } else { walk.count(number, next_frame, walk.bases(number, next_frame)) };
-                    let tile = &mut self.tiles[number];
+                    let a = walk.count(tile.number, frame, walk.bases(tile.number, frame));
+                    let b = if inserted == 0 {
+                        a
+                    } else {
+                        walk.count(tile.number, next_frame, walk.bases(tile.number, next_frame))
+                    };
                     tile.twins |= a.twins | b.twins;
                     tile.known |= tile.twins | a.known & b.known;
                     missed += (tile.known & !tile.twins).count_ones() as i64;
@@ -368,7 +402,7 @@ impl Walker {
             last = next;
         }
         // A lone tile is more likely a short repeat than a homologue.
-        if last > first || count <= 2 {
+        if last > first || self.tiles[count - 1].number < 2 {
             // A run that stops short of the stretch's end stops somewhere in its last tile: at the last twin.
             if first > 0 {
                 self.tiles[first].known &= !low_bits(self.tiles[first].twins.trailing_zeros() as usize);
@@ -377,14 +411,14 @@ impl Walker {
                 self.tiles[last].known &= low_bits(64 - self.tiles[last].twins.leading_zeros() as usize);
             }
             let mut frame = None;
-            for (number, tile) in (first..).zip(&self.tiles[first..=last]) {
+            for tile in &self.tiles[first..=last] {
                 frame = tile.frame.or(frame);
-                let pmers = tile.known.count_ones() as i32 - tile.broken as i32;
+                let pmers = (tile.known.count_ones() + tile.folded[1]) as i32 - tile.broken as i32;
                 if let Some(frame) = frame {
                     visit(Found {
-                        position: walk.origin(number) + walk.reach() as i64,
+                        position: walk.origin(tile.number) + walk.reach() as i64,
                         frame,
-                        twins: tile.twins.count_ones(),
+                        twins: tile.twins.count_ones() + tile.folded[0],
                         pmers,
                     });
                 }
