@@ -7,7 +7,7 @@ from benchmarks.harness import RANKSEQ, WORK, Table, made, measure
 from benchmarks.string_sets import coined, words
 from rankseq import cdist
 from rankseq.embed import StringEmbedding, average_relative_error, distortion, mean_squared_error
-from rankseq.embed.estimator import METHODS
+from rankseq.embed.embedding import METHODS
 
 SIZES = (2, 5, 10, 20, 50, 100, 200, 512)
 

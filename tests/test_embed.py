@@ -21,7 +21,7 @@ from rankseq.embed import (
     neighbour_recall,
     scale_factor,
 )
-from rankseq.embed.estimator import METHODS
+from rankseq.embed.embedding import METHODS
 
 PAPER = {
     "pivot-chebyshev": (0.264267, 0.219029),

@@ -52,6 +52,17 @@ def test_commands_whose_work_is_in_rust_import_no_heavy_library(demo):
         assert not re.search(r"\| +(numpy|Bio|pandas|matplotlib|tqdm)\b", imports)
 
 
+@pytest.mark.parametrize(
+    "title", ["A model of yield", "The best new lines", "Labels from proteins", "Words as vectors"]
+)
+def test_commands_that_learn_do_without_scikit_learn(demo, title):
+    arguments = [*TOUR[title].partition(" -o ")[0].split(), "-o", "/dev/null"]
+    command = [sys.executable, "-X", "importtime", "-m", "rankseq", *arguments]
+    imports = subprocess.run(command, cwd=demo, capture_output=True, text=True, check=True).stderr
+    assert "numpy" in imports
+    assert not re.search(r"\| +(sklearn|matplotlib)\b", imports)
+
+
 @pytest.mark.parametrize("command", [*COMMANDS, "effects train", "effects evaluate", "effects predict"])
 def test_help_is_short_and_ends_with_an_example(cli, command):
     text = cli(*command.split(), "--help").stdout

@@ -136,6 +136,15 @@ def test_clusters_are_scipys(rng, monkeypatch, linkage, most_unsplit):
     assert (cluster(words, "jensen-shannon", count=79, linkage=linkage).labels == labels).all()
 
 
+@pytest.mark.parametrize("linkage", rankseq.cluster.LINKAGES)
+def test_ties_are_broken_as_scipy_breaks_them(rng, linkage):
+    words = ["".join(rng.choices("abc", k=rng.randint(3, 9))) for _ in range(700)]
+    merges = hierarchy.linkage(squareform(cdist(words)), linkage)
+    for threshold in (0, 1, 2, 3.5):
+        labels = cluster(words, threshold=threshold, linkage=linkage).labels
+        assert adjusted_rand_score(labels, hierarchy.fcluster(merges, threshold, "distance")) == 1
+
+
 def test_a_count_is_met_in_spite_of_ties(cli):
     rows = cli("cluster", "-", "--count", 3, input="a\nb\nc\nd\ne\n").stdout.splitlines()[1:]
     assert {row.split("\t")[1] for row in rows} == {"0", "1", "2"}

@@ -24,9 +24,8 @@ fits = [GaussianMixture(count, covariance_type="tied", n_init=5, random_state=0)
 print(*min(fits, key=lambda fit: fit.bic(points)).predict(points))
 """
 RRBLUP = """library(rrBLUP); files <- commandArgs(TRUE); y <- read.delim(files[2])$yield
-read <- function(file) as.matrix(data.table::fread(file), rownames = 1) - 1
-markers <- read(files[1]); if (length(files) > 2) markers <- rbind(markers, read(files[3]))
-cat(mixed.solve(c(y, rep(NA, nrow(markers) - length(y))), K = A.mat(markers), SE = length(files) > 2)$u)"""
+markers <- as.matrix(data.table::fread(files[1]), rownames = 1) - 1
+cat(mixed.solve(y, K = A.mat(markers))$u)"""
 
 
 def ontology(count: int) -> Job:

@@ -5,10 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, Protocol, get_args
 
 import numpy
-from scipy.cluster import hierarchy
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from rankseq import _core
 from rankseq.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
 
 Linkage = Literal["average", "complete", "single", "ward"]
 LINKAGES = get_args(Linkage)
-#: SciPy holds two copies of all their distances: 7 GB.
+#: Their distances take 7 GB, with the copy that merging uses up.
 MOST_LINKED = 30_000
 _MOST_UNSPLIT = 5000
 
@@ -43,25 +41,20 @@ def cut_hierarchy(
     if within is not None and linkage != "ward" and (size > _MOST_UNSPLIT or linkage == "single"):
         # No such linkage joins two clusters unless some pair of their members is as close.
         rows, columns, _ = comparison.nearest(size, within)
-        edges = coo_array((numpy.ones(len(rows), bool), (rows, columns)), shape=(size, size))
-        groups = connected_components(edges, directed=False)[1].astype(int)
+        groups = numpy.array(_core.components(size, rows, columns))
         if linkage == "single":
-            return in_order_of_appearance(groups)
+            return groups
     sizes = numpy.bincount(groups, minlength=1)
     if sizes.max() > MOST_LINKED:
         advice = "Cut at a smaller distance, or at a distance with single linkage"
         raise InputError(f"{sizes.max():,} items would be in one hierarchy, and the limit is {MOST_LINKED:,}. {advice}")
-    labels = groups * (size + 1)
+    firsts, seconds = list[int](), list[int]()
     for members in numpy.split(groups.argsort(kind="stable"), sizes.cumsum()[:-1]):
-        if len(members) > 1:
-            merges = hierarchy.linkage(comparison.condensed(members), linkage)
-            if count is not None:
-                # By their order, since ties in height would leave fewer clusters than were asked for.
-                merges[:, 2], within = range(1, len(members)), len(members) - count
-            labels[members] += hierarchy.fcluster(merges, within or 0, "distance")
-    return in_order_of_appearance(labels)
-
-
-def in_order_of_appearance(labels: Indices) -> Indices:
-    _, first, inverse = numpy.unique(labels, return_index=True, return_inverse=True)
-    return first.argsort().argsort()[inverse]
+        merges = _core.merges(comparison.condensed(members), len(members), linkage) if len(members) > 1 else []
+        # A count goes by their order, since ties in height would leave fewer clusters than were asked for.
+        made = (
+            merges[: max(size - (count or 0), 0)] if within is None else [each for each in merges if each[2] <= within]
+        )
+        firsts += members[[first for first, _, _ in made]].tolist()
+        seconds += members[[second for _, second, _ in made]].tolist()
+    return numpy.array(_core.components(size, firsts, seconds))

@@ -30,3 +30,10 @@ def warn_of(notes: Iterable[str]) -> None:
 def few(names: Sequence[object], most: int = 5) -> str:
     """The first of many names, for a message."""
     return ", ".join(map(str, names[:most])) + ", ..." * (len(names) > most)
+
+
+def require_fitted(model: object, attribute: str) -> None:
+    if not hasattr(model, attribute):
+        from sklearn.exceptions import NotFittedError
+
+        raise NotFittedError(f"this {type(model).__name__} is not fitted yet. Call fit first")

@@ -17,7 +17,7 @@ from rankseq.io.results import Result
 from rankseq.io.tables import write_frame
 
 if TYPE_CHECKING:
-    from rankseq.breeding.effects import EffectClassifier
+    from rankseq.breeding.effects.model import EffectModel
     from rankseq.io.frames import Frame
     from rankseq.io.strings import Strings
 
@@ -100,16 +100,15 @@ class _Lesson:
 
         return read_frame(self.table, self.sheet)
 
-    def sequences(self) -> tuple[Strings, dict[str, list[str]], EffectClassifier]:
-        from rankseq.breeding.effects import EffectClassifier
+    def sequences(self) -> tuple[Strings, dict[str, list[str]], EffectModel]:
+        from rankseq.breeding.effects.model import EffectModel
+        from rankseq.breeding.effects.representations import REPRESENTATIONS
         from rankseq.io.labels import lists_by
         from rankseq.io.proteins import read_by_gene
 
         labels = lists_by(self.frame, self.id, self.labels)
-        classifier = EffectClassifier(
-            self.ontology, patterns=self.patterns, random_state=self.seed, threads=self.threads
-        )
-        classifier.set_params(representations=self.representation or classifier.representations)
+        chosen = self.representation or REPRESENTATIONS[:3]
+        classifier = EffectModel(self.ontology, chosen, self.patterns, self.seed, self.threads)
         return read_by_gene(self.inputs, labels), labels, classifier
 
     def records(self) -> tuple[Any, Any, Any, Any]:
@@ -145,7 +144,9 @@ def train(output: str, report: str | None, **given: Any) -> None:
     if lesson.is_of_sequences:
         model = data[2].fit(*data[:2])
     else:
-        model = rankseq.breeding.TraitPredictor(lesson.kernel, lesson.seed).fit(*data)
+        from rankseq.breeding.traits.model import TraitModel
+
+        model = TraitModel(lesson.kernel, lesson.seed).fit(*data)
     model.save(output)
     write_report(report and lesson.evaluate(data, folds=5), report)
     tell(model.describe())
@@ -192,18 +193,19 @@ def predict(
 
     Lines come best first, with standard errors. Labels come with the neighbours and classes that speak for them.
     """
-    from rankseq.breeding.effects.classifier import STORED, EffectClassifier
-    from rankseq.breeding.traits import TraitPredictor
+    from rankseq.breeding.traits.model import STORED, TraitModel
     from rankseq.report import pages
 
     options.check_paths(inputs=[model, inputs], outputs=[output, report])
     if STORED.is_kind_of(model):
-        table = EffectClassifier.load(model).set_params(threads=threads).explain(inputs, least)
-        page = pages.of_labels(table)
-    else:
-        predictor = TraitPredictor.load(model)
+        predictor = TraitModel.load(model)
         table = predictor.rank(inputs, best, environment).reset_index()
         page = pages.of_ranking(table, predictor.trait_, best)
+    else:
+        from rankseq.breeding.effects.model import EffectModel
+
+        table = EffectModel.load(model, threads=threads).explain(inputs, least)
+        page = pages.of_labels(table)
     write_frame(output, table)
     write_report(page, report)
     tell(page.answer)

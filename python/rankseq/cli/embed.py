@@ -54,12 +54,12 @@ def command(
         raise click.UsageError("a saved embedding has its own metric, method and dimensions")
     chosen, read = Metric(metric or "levenshtein", n, m), read_strings(strings, as_reference=not model)
 
-    from rankseq.embed import StringEmbedding
+    from rankseq.embed.embedding import Embedding
 
     if model:
-        embedding = StringEmbedding.load(model).set_params(threads=threads)
+        embedding = Embedding.load(model, threads=threads)
     else:
-        embedding = StringEmbedding(chosen, dimensions, method, seed, threads=threads).fit(read)
+        embedding = Embedding(chosen, dimensions, method, seed, threads=threads).fit(read)
     if save:
         embedding.save(save)
     write_vectors(output, read.names, embedding.transform(read))

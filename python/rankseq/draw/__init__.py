@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable
-from typing import BinaryIO, TypeAlias
-
-import matplotlib
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from rankseq.io.names import check_drawing
 from rankseq.io.output import open_output
 from rankseq.io.sequences import Path
 
-Painter: TypeAlias = Callable[[Figure], object]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Painter: TypeAlias = "Callable[[Figure], object]"
 
 INK, MARK, BLUE, PALE = "#222222", "#d1495b", "#2b6f9e", "#cccccc"
 _STYLE = {
@@ -28,6 +28,9 @@ _STYLE = {
 
 
 def render(paint: Painter, file: BinaryIO, format: str) -> None:
+    import matplotlib
+    from matplotlib.figure import Figure
+
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")
         paint(figure := Figure((9, 4), layout="constrained"))

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy
-from matplotlib.figure import Figure
 
 from rankseq.draw import BLUE, PALE, label
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # A contig is named if it has this share of the width.
 _LEAST_NAMED = 0.04

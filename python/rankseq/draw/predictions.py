@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy
 import pandas
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from rankseq.draw import BLUE, INK, MARK, PALE, label
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_BARS = 30
 

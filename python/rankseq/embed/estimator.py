@@ -1,40 +1,17 @@
-"""The scikit-learn transformer from strings to vectors."""
+"""The embedding as a scikit-learn transformer. Commands do without it, since scikit-learn takes a second to import."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
-import numpy
-from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist, squareform
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
-from rankseq.distance.metrics import Metric, MetricLike, as_metric
-from rankseq.embed import projections
-from rankseq.embed.projections import Projection
-from rankseq.errors import InputError
-from rankseq.io.output import Destination
-from rankseq.io.sequences import Path
-from rankseq.io.stored import State, StoredKind
-from rankseq.io.strings import Strings, StringsLike, fold_alike, read_strings
-
-if TYPE_CHECKING:
-    from rankseq.arrays import Floats
-
-_STORED = StoredKind(b"EMBEDDER", 1, "a rankseq embedding")
-_SIMPLEX = ("lower-bound", "upper-bound", "mean", "zenith")
-METHODS = ("landmarks", "pivot-chebyshev", "pivot-euclidean", "lmds", *_SIMPLEX)
-MOST_COMPONENTS = 2048
-# The default method measures all pairs of a sample, so the sample is smaller where strings are long.
-_MOST_SAMPLED, _MOST_SAMPLED_LETTERS = 2048, 400_000
-_CELLS_AT_ONCE = 1 << 21
+from rankseq.arrays import Floats
+from rankseq.embed.embedding import Embedding
+from rankseq.io.strings import StringsLike
 
 
-class StringEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class StringEmbedding(Embedding, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Vectors of `n_components` numbers, from which the distances between strings can be estimated.
 
     The default method, "landmarks", measures each string against `n_landmarks` others and keeps the leading axes
@@ -48,148 +25,12 @@ class StringEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     [[0.0, 4.0], [4.0, 0.0]]
     """
 
-    def __init__(
-        self,
-        metric: MetricLike = "levenshtein",
-        n_components: int = 20,
-        method: str = "landmarks",
-        random_state: int | numpy.random.RandomState | None = 0,
-        n_landmarks: int = 512,
-        threads: int | None = None,
-    ) -> None:
-        self.metric = metric
-        self.n_components = n_components
-        self.method = method
-        self.random_state = random_state
-        self.n_landmarks = n_landmarks
-        self.threads = threads
-
-    def fit(self, X: StringsLike, y: object = None) -> Self:
-        """`X` is strings, or the path of a file of them."""
-        if self.method not in METHODS:
-            raise ValueError(f"there is no method {self.method!r}. Choose from {', '.join(METHODS)}")
-        if not (1 <= self.n_components <= MOST_COMPONENTS and 1 <= self.n_landmarks <= MOST_COMPONENTS):
-            raise ValueError(f"n_components and n_landmarks must be from 1 to {MOST_COMPONENTS:,}")
-        strings = read_strings(X, as_reference=True)
-        if not len(strings):
-            raise InputError("there are no strings to learn from", strings.label)
-        self.metric_ = as_metric(self.metric).suited_to(strings)
-        pivots = size = self.n_components
-        if self.method == "landmarks":
-            pivots = max(self.n_landmarks, self.n_components)
-            affordable = _MOST_SAMPLED_LETTERS * len(strings) // max(strings.texts.letter_count(), 1)
-            size = pivots if callable(self.metric_.name) else max(pivots, min(_MOST_SAMPLED, affordable))
-        if len(strings) > size:
-            strings = strings.take(check_random_state(self.random_state).choice(len(strings), size, replace=False))
-        self.pivots_, self.folded_ = strings.to_list()[:pivots], strings.folded
-        self.projection_, self.calibration_ = self._learn(strings)
-        return self
-
-    def _learn(self, sample: Strings) -> tuple[Projection | None, Floats]:
-        if self.method.startswith("pivot"):
-            return None, numpy.zeros(0)
-        comparison = self.metric_.compare(sample, sample, self.threads)
-        squared = squareform(comparison.condensed(numpy.arange(len(sample)))) ** self._power
-        if self.method == "lmds":
-            return projections.landmark_mds(squared, self.n_components), numpy.zeros(0)
-        if self.method in _SIMPLEX:
-            euclidean = self._power == 2 and not callable(self.metric_.name)
-            return projections.simplex(squared, self.n_components - 1, euclidean), numpy.zeros(0)
-        pivots = len(self.pivots_)
-        projection = projections.principal(squared, pivots, self.n_components - 1)
-        # The last of the sample are not pivots, where there are such, and so are like new strings.
-        true, vectors = squared[-512:, -512:], projection.apex(squared[-512:, :pivots])
-        terms = numpy.stack([term[true > 0] for term in _terms(vectors, vectors)], axis=1)
-        # Zenith's formula, corrected by least squares of the errors over the roots of the true values.
-        zenith, weights = numpy.array([1.0, 1.0, 0.0, 0.0]), true[true > 0] ** -0.5
-        misses = (true[true > 0] - terms @ zenith) * weights
-        return projection, zenith + numpy.linalg.lstsq(terms * weights[:, None], misses, rcond=1e-6)[0]
-
-    @property
-    def _power(self) -> int:
-        return 2 if self.method == "lmds" else self.metric_.power
-
-    @property
-    def _n_features_out(self) -> int:
-        check_is_fitted(self)
-        return self.n_components
-
     def transform(self, X: StringsLike) -> Floats:
         """A row for each string. With an altitude, that is the last column."""
-        check_is_fitted(self)
-        strings, pivots = fold_alike(
-            read_strings(X), dataclasses.replace(read_strings(self.pivots_), folded=self.folded_)
-        )
-        vectors, step = numpy.zeros((len(strings), self.n_components)), _CELLS_AT_ONCE // len(pivots)
-        for start in range(0, len(strings), step):
-            block = strings.take(range(start, min(start + step, len(strings))))
-            distances = self.metric_.compare(block, pivots, self.threads).matrix().reshape(len(block), -1)
-            if self.projection_ is None:
-                vectors[start : start + step, : len(pivots)] = distances
-            else:
-                project = self.projection_.flat if self.method == "lmds" else self.projection_.apex
-                vectors[start : start + step] = project(distances if self._power == 1 else distances**2)
-        return vectors
-
-    def estimate_distances(self, X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
-        """From each vector of `X` to each of `Y`, or of `X` itself, in the metric's own units."""
-        check_is_fitted(self)
-        x, y = (numpy.atleast_2d(numpy.asarray(vectors, float)) for vectors in (X, X if Y is None else Y))
-        if x.shape[1:] != (self.n_components,) or y.shape[1:] != (self.n_components,):
-            raise ValueError(f"expected vectors of {self.n_components} numbers, as transform gives them")
-        if self.method in ("pivot-chebyshev", "pivot-euclidean", "lmds"):
-            return cdist(x, y, "chebyshev" if self.method == "pivot-chebyshev" else "euclidean")
-        if self.method == "landmarks":
-            squared = sum(weight * term for weight, term in zip(self.calibration_, _terms(x, y), strict=True))
-            length = numpy.sqrt(numpy.maximum(squared, 0)) * (cdist(x, y, "chebyshev") > 1e-9)
-        else:
-            base, hx, hy = cdist(x[:, :-1], y[:, :-1]), x[:, -1:], y[:, -1]
-            lower, upper = numpy.hypot(base, hx - hy), numpy.hypot(base, hx + hy)
-            zenith = numpy.hypot(lower, upper) / 2**0.5
-            length = (lower, upper, (lower + upper) / 2, zenith)[_SIMPLEX.index(self.method)]
-        distances: Floats = length ** (2 / self._power)
-        return distances
-
-    def save(self, destination: Destination) -> None:
-        """A function that serves as the metric is not saved: `load` takes it again."""
-        _STORED.save(destination, *self.state())
-
-    def state(self) -> State:
-        """What `save` stores, for a model that has this one within it."""
-        check_is_fitted(self)
-        metric = dataclasses.asdict(self.metric_) | ({"name": None} if callable(self.metric_.name) else {})
-        seed = self.random_state if isinstance(self.random_state, int) else None
-        parameters = self.get_params() | {"metric": metric, "random_state": seed, "threads": None}
-        arrays = {"calibration": self.calibration_} | (vars(self.projection_) if self.projection_ else {})
-        return {"parameters": parameters, "pivots": self.pivots_, "folded": self.folded_}, arrays
-
-    @classmethod
-    def load(cls, path: Path, metric: MetricLike | None = None) -> Self:
-        """`metric` is needed only if it was a function."""
-        settings, arrays = _STORED.load(path)
-        if settings["parameters"]["metric"]["name"] is None and metric is None:
-            raise InputError("its metric is a function of yours, which `load` needs to be given", str(path))
-        return cls.from_state((settings, arrays), metric)
-
-    @classmethod
-    def from_state(cls, state: State, metric: MetricLike | None = None) -> Self:
-        settings, arrays = state[0], dict(state[1])
-        stored = settings["parameters"]["metric"]
-        metric = Metric(**stored) if stored["name"] or metric is None else as_metric(metric)
-        embedding = cls(**settings["parameters"] | {"metric": metric})
-        embedding.metric_, embedding.pivots_, embedding.folded_ = metric, settings["pivots"], settings["folded"]
-        embedding.calibration_ = arrays.pop("calibration")
-        embedding.projection_ = Projection(**arrays) if arrays else None
-        return embedding
+        # `set_output` takes effect only where the class itself has this method.
+        return super().transform(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
-
-
-def _terms(x: Floats, y: Floats) -> Iterator[Floats]:
-    """What the default method's squared length is a weighted sum of. The first two make zenith's."""
-    base, altitudes = cdist(x[:, :-1], y[:, :-1], "sqeuclidean"), x[:, -1:] ** 2 + y[:, -1] ** 2
-    yield from (base, altitudes, x[:, -1:] * y[:, -1])
-    yield numpy.sqrt(base * altitudes)

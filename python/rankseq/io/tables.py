@@ -77,7 +77,13 @@ def _write_rows(file: BinaryIO, suffix: str, rows: Iterable[Sequence[object]], d
         csv.writer(text).writerows([_as_inert_text(cell, digits) for cell in row] for row in rows)
         file.write(text.getvalue().encode())
     else:
-        file.writelines(("\t".join([_as_tsv(cell, digits) for cell in row]) + "\n").encode() for row in rows)
+        rest = iter(rows)
+        # The header is a batch of its own, so that the columns of the others have one type.
+        for size in itertools.chain([1], itertools.repeat(1000)):
+            if not (batch := list(itertools.islice(rest, size))):
+                break
+            columns = (_as_tsv(column, digits) for column in zip(*batch, strict=True))
+            file.write(("\n".join(map("\t".join, zip(*columns, strict=True))) + "\n").encode())
 
 
 def _as_text(cell: object, digits: int = 6) -> str:
@@ -88,10 +94,17 @@ def _as_text(cell: object, digits: int = 6) -> str:
     return "" if cell is None else str(cell)
 
 
-def _as_tsv(cell: object, digits: int) -> str:
-    text = _as_text(cell, digits)
+def _as_tsv(column: Sequence[Any], digits: int) -> Iterable[str]:
+    types = set(map(type, column))
+    if types == {int} or (types == {str} and (joined := "".join(column)).isprintable() and '"' not in joined):
+        return map(str, column)
+    texts = [_as_text(cell, digits) for cell in column]
     # A reader takes a leading quote to open a quoted cell.
-    return '"' + text.replace('"', '""') + '"' if text[:1] == '"' else text
+    return (
+        texts
+        if types == {float}
+        else ['"' + text.replace('"', '""') + '"' if text[:1] == '"' else text for text in texts]
+    )
 
 
 def _as_inert_text(cell: object, digits: int) -> str:

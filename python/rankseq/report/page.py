@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 
-import jinja2
 import pandas
 
 from rankseq import _core, draw
@@ -28,6 +27,8 @@ class Page:
 
     def html(self, command: str) -> str:
         """It needs no other file, and runs no script."""
+        import jinja2
+
         draw.render(self.paint, picture := io.BytesIO(), "svg")
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         environment.filters["cell"] = _cell

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy
 
-from rankseq.embed import StringEmbedding
+from rankseq.embed.embedding import Embedding
 from rankseq.io.strings import Strings
 from rankseq.retrieve.space import Space
 
@@ -26,8 +26,8 @@ def propose(space: Space, k: int, seed: int, threads: int | None) -> Indices | N
     count = max(20 * k, 200)
     if count + _LANDMARKS >= len(space.collection):
         return None
-    embedding = StringEmbedding(space.metric, _DIMENSIONS, random_state=seed, n_landmarks=_LANDMARKS, threads=threads)
-    items, queries = embedding.fit_transform(space.collection), embedding.transform(space.queries)
+    embedding = Embedding(space.metric, _DIMENSIONS, random_state=seed, n_landmarks=_LANDMARKS, threads=threads)
+    items, queries = embedding.fit(space.collection).transform(space.collection), embedding.transform(space.queries)
     queries[:, -1] *= _LEAN
     half_norms, step = (items**2).sum(axis=1) / 2, max(_CELLS_AT_ONCE // len(items), 1)
     candidates = numpy.empty((len(queries), count), numpy.int64)

@@ -99,7 +99,7 @@ class Genes(Result):
     @property
     def dna(self) -> bytes:
         """The records back to back, if `keep_dna` was set."""
-        return self._core.dna()
+        return self._core.dna
 
     def proteins(self) -> list[SeqRecord]:
         from Bio.Seq import Seq

@@ -57,11 +57,11 @@ class Segments:
         table = pandas.DataFrame({name: text[name] if name in text else arrays[name] for name in COLUMNS})
 
         @cache
-        def dna() -> bytes:
+        def dna() -> memoryview:
             own, stored = _DNA.load(paths[1])
             if own["checksum"] != settings["checksum"]:
                 raise InputError("it is from another run than segments.rsx. Run `rankseq segment` again", paths[1])
-            return stored["dna"].tobytes()
+            return stored["dna"].data
 
         letters = Letters(table, settings["contigs"], dna, settings["proteins"])
         return cls(table, letters, settings["kinds"], settings["classes"], list(paths))

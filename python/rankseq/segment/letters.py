@@ -62,7 +62,7 @@ class Letters:
     table: pandas.DataFrame
     #: Their lengths, in the order in which `dna` has them.
     contigs: dict[str, int]
-    dna: Callable[[], bytes]
+    dna: Callable[[], memoryview]
     #: By transcript.
     proteins: dict[str, str]
 
@@ -106,10 +106,8 @@ class Letters:
 
     def _bases(self, row: Any, start: int, end: int) -> bytes:
         dna, origin, size = self.dna(), self._origins[row.contig], self.contigs[row.contig]
-        bases = (
-            dna[origin + start : origin + min(end, size)]
-            + dna[origin + max(start - size, 0) : origin + max(end - size, 0)]
-        )
+        around = dna[origin + max(start - size, 0) : origin + max(end - size, 0)]
+        bases = b"".join((dna[origin + start : origin + min(end, size)], around))
         return bases if row.strand == "+" else bases.translate(_COMPLEMENTS)[::-1]
 
     def of(self, table: pandas.DataFrame) -> list[bytes]:

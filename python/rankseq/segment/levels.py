@@ -63,20 +63,20 @@ def segment(
         raise ValueError("a promoter must have at least one base")
     for name in FILES if folder is not None and os.path.isdir(folder) else ():
         check_writable(os.path.join(folder, name), [dna, annotation, model, patterns, hmm])  # type: ignore[arg-type]
-    listed, _ = compile_patterns(default_patterns(patterns, hmm))
+    listed, compiled = compile_patterns(default_patterns(patterns, hmm))
     if annotation:
         genes = read_genes(dna, annotation, contigs=contigs, keep_dna=True, threads=threads, progress=progress)
     else:
         genes = find_genes(dna, model, contigs=contigs, keep_dna=True, threads=threads, progress=progress)
     # From here on the DNA comes from memory, since its file may have been a pipe.
-    bases, lengths = genes.dna, genes.contigs
+    bases, lengths = memoryview(genes.dna), genes.contigs
     letters = Letters(
         as_table(_gene_rows(genes, promoter)), lengths, lambda: bases, {each.id: each.protein for each in genes}
     )
     whole = letters.table[(letters.table.kind == "contig") & (letters.table.strand == "+")]
     orfs = find_orfs(dict(zip(lengths, letters.of(whole), strict=True)), threads=threads)
     proteins = (Protein(each.id, each.gene, each.protein.encode()) for each in genes if each.protein)
-    tags = tag_proteins(proteins, listed, hmm, thread_count(threads))
+    tags = tag_proteins(proteins, (listed, compiled), hmm, thread_count(threads))
     orf_rows = (Row("orf", orf.contig, orf.strand, orf.cds[0][0] + 1, orf.cds[0][1], name=orf.id) for orf in orfs)
     letters = _with(letters, as_table([*_coded_rows(letters, genes, tags), *orf_rows]))
     classes = sorted({each.name for each in (*listed, *tags)})

@@ -50,6 +50,7 @@ def _element_regex(element: str) -> str:
     return "^" * len(start) + letters + (f"{{{count}}}" if count else "") + "$" * len(end)
 
 
+Compiled: TypeAlias = tuple[list[Pattern], _core.Patterns]
 PatternsLike: TypeAlias = "Path | Mapping[str, str] | Iterable[Pattern]"
 
 
@@ -93,7 +94,7 @@ def _from_table(rows: list[tuple[int, list[str]]], file: str) -> list[Pattern]:
     return patterns
 
 
-def compile_patterns(patterns: PatternsLike) -> tuple[list[Pattern], _core.Patterns]:
+def compile_patterns(patterns: PatternsLike) -> Compiled:
     file = os.fspath(patterns) if is_path(patterns) else None
     if is_path(patterns):
         patterns = read_patterns(patterns)

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from rankseq.io.proteins import Protein, iter_proteins
 from rankseq.io.results import Result
 from rankseq.io.sequences import Path, Sequences
-from rankseq.segment.patterns import CATALOGUE, PatternsLike, compile_patterns
+from rankseq.segment.patterns import CATALOGUE, Compiled, PatternsLike, compile_patterns
 from rankseq.settings import thread_count
 
 
@@ -74,7 +74,8 @@ def tag(
     >>> [(each.name, each.start, each.end) for each in tag([b"MKNGSAWRKYGQK"], {"sugar": "N-{P}-[ST]-{P}"})]
     [('sugar', 3, 6)]
     """
-    tags = tag_proteins(iter_proteins(proteins, gene_pattern), patterns, hmm, thread_count(threads))
+    compiled = compile_patterns(default_patterns(patterns, hmm))
+    tags = tag_proteins(iter_proteins(proteins, gene_pattern), compiled, hmm, thread_count(threads))
     return replace(tags, files=[proteins, patterns, hmm])
 
 
@@ -82,8 +83,8 @@ def default_patterns(patterns: PatternsLike | None, hmm: Path | None) -> Pattern
     return patterns if patterns is not None else [] if hmm else CATALOGUE
 
 
-def tag_proteins(proteins: Iterable[Protein], patterns: PatternsLike | None, hmm: Path | None, threads: int) -> Tags:
-    listed, compiled = compile_patterns(default_patterns(patterns, hmm))
+def tag_proteins(proteins: Iterable[Protein], patterns: Compiled, hmm: Path | None, threads: int) -> Tags:
+    listed, compiled = patterns
     tags, kept = list[Tag](), list(proteins)
     hits = compiled.find([protein.letters for protein in kept], threads)
     found = [(number, start, end, listed[pattern].name, expected) for number, start, end, pattern, expected in hits]

@@ -4,6 +4,7 @@ mod align;
 mod call;
 mod index;
 mod io;
+mod linkage;
 mod lrd;
 mod metrics;
 mod patterns;
@@ -29,6 +30,7 @@ mod _core {
         align::Aligner,
         index::{Index, Reference},
         io::{Reader, Source},
+        linkage::{components, merges},
         lrd::lrd_halves,
         metrics::{Comparison, Texts, homologues},
         patterns::Patterns,

@@ -136,7 +136,7 @@ impl GeneSource {
             (reader.take()?, self.0.take().ok_or_else(|| PyValueError::new_err("it is used up"))?);
         let mut output =
             output.map(|(file, format)| (BufWriter::with_capacity(1 << 17, PyWriter(file)), gene_format(&format)));
-        run_with_progress(py, threads, progress, move || {
+        let (contigs, dna, counts, notes, fits) = run_with_progress(py, threads, progress, move || {
             let source: &mut dyn segment::GeneSource = match &mut origin {
                 Origin::Orfs(orfs) => orfs,
                 Origin::Finder(finder) => finder,
@@ -159,8 +159,9 @@ impl GeneSource {
             })?;
             output.map_or(Ok(()), |(mut out, _)| out.flush())?;
             let fits = if let Origin::Finder(finder) = origin { finder.fits } else { Vec::new() };
-            Ok(Genes { contigs: Arc::new(contigs), dna, counts, notes, fits })
-        })
+            Ok((contigs, dna, counts, notes, fits))
+        })?;
+        Ok(Genes { contigs: Arc::new(contigs), dna: PyBytes::new(py, &dna).unbind(), counts, notes, fits })
     }
 }
 
@@ -178,7 +179,9 @@ fn gene_format(name: &str) -> GeneFormat {
 #[pyclass(frozen, module = "rankseq._core")]
 pub struct Genes {
     contigs: Arc<Vec<Contig>>,
-    dna: Vec<u8>,
+    /// All records, back to back.
+    #[pyo3(get)]
+    dna: Py<PyBytes>,
     /// Records, bases, genes and transcripts.
     #[pyo3(get)]
     counts: [usize; 4],
@@ -195,11 +198,6 @@ type TranscriptFields<'a> =
 impl Genes {
     fn contigs(&self) -> Vec<(&str, usize)> {
         self.contigs.iter().map(|contig| (&contig.name[..], contig.len)).collect()
-    }
-
-    /// All records, back to back.
-    fn dna<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, &self.dna)
     }
 
     fn transcripts(&self) -> Vec<TranscriptFields<'_>> {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use rankseq_core::store::{self, Kind, Stored};
+use pyo3::types::PyBytes;
+use rankseq_core::store::{self, Array, Kind, Stored};
 
 use crate::call::{PyWriter, run};
 
@@ -23,9 +24,10 @@ pub fn write_sections(py: Python, file: Py<PyAny>, fields: KindFields, sections:
 }
 
 #[pyfunction]
-pub fn read_sections(py: Python, path: PathBuf, fields: KindFields) -> PyResult<Vec<Vec<u8>>> {
-    run(py, 1, move || {
+pub fn read_sections(py: Python<'_>, path: PathBuf, fields: KindFields) -> PyResult<Vec<Bound<'_, PyBytes>>> {
+    let sections: Vec<Array<u8>> = run(py, 1, move || {
         let mut stored = Stored::open(&path, &kind(&fields))?;
-        Ok(std::iter::from_fn(|| Some(stored.array::<u8>().ok()?.to_vec())).collect())
-    })
+        Ok(std::iter::from_fn(|| stored.array().ok()).collect())
+    })?;
+    Ok(sections.iter().map(|section| PyBytes::new(py, section)).collect())
 }

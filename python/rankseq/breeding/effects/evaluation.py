@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy
 import pandas
-from scipy.stats import rankdata
-from sklearn.base import clone
 
 from rankseq.arrays import Array
-from rankseq.breeding.effects.classifier import EffectClassifier
 from rankseq.breeding.effects.labels import labelled
+from rankseq.breeding.effects.model import EffectModel
 from rankseq.breeding.effects.representations import Space
 from rankseq.breeding.effects.stacking import families
 from rankseq.errors import InputError
@@ -40,7 +38,7 @@ def macro_auroc(truth: Array, chances: Array) -> float:
     """Averaged over the labels that some sequences have and some lack."""
     holders = truth.sum(axis=0)
     pairs = holders * (len(truth) - holders)
-    wins = (rankdata(chances.round(6), axis=0) * truth).sum(axis=0) - holders * (holders + 1) / 2
+    wins = (pandas.DataFrame(chances.round(6)).rank().to_numpy() * truth).sum(axis=0) - holders * (holders + 1) / 2
     return float(pandas.Series(wins[pairs > 0] / pairs[pairs > 0]).mean())
 
 
@@ -82,7 +80,7 @@ class EffectEvaluation(Result):
 def evaluate_effects(
     X: StringsLike,
     y: Any,
-    classifier: EffectClassifier | None = None,
+    classifier: EffectModel | None = None,
     *,
     folds: int | Mapping[str, Any] = 5,
     seed: int = 0,
@@ -92,7 +90,7 @@ def evaluate_effects(
     Random folds say what to expect for sequences that have relatives among the known ones. Homology folds keep each
     family whole, and say what to expect for new families.
     """
-    classifier = classifier or EffectClassifier()
+    classifier = classifier or EffectModel()
     strings, table, ancestors = labelled(X, y, classifier.ontology)
     sequences, truth = strings.to_list(), table.to_numpy(bool)
     if isinstance(folds, int):
@@ -116,11 +114,10 @@ def evaluate_effects(
     chances = {kind: numpy.zeros(truth.shape) for kind in splits}
     for kind, split in splits.items():
         for held in (split == fold for fold in numpy.unique(split)):
-            model = (
-                clone(classifier)
-                .set_params(ontology=None)
-                .fit(strings.take(numpy.flatnonzero(~held).tolist()), truth[~held])
+            model = EffectModel(
+                None, classifier.representations, classifier.patterns, classifier.random_state, classifier.threads
             )
+            model.fit(strings.take(numpy.flatnonzero(~held).tolist()), truth[~held])
             model.ancestors_ = ancestors
             chances[kind][held] = model.predict_proba(strings.take(numpy.flatnonzero(held).tolist()))
     return EffectEvaluation(table.set_axis(strings.names()), splits, chances, [strings.file])

@@ -13,7 +13,7 @@ import numpy
 from rankseq.arrays import Array
 from rankseq.distance import Metric, cdist
 from rankseq.distance.homology import homology
-from rankseq.embed import StringEmbedding
+from rankseq.embed.embedding import Embedding
 from rankseq.io.sequences import is_dna
 from rankseq.io.strings import read_strings
 from rankseq.segment.patterns import Pattern, compile_patterns
@@ -46,9 +46,7 @@ class Space:
         k = Metric("cosine").suited_to(read_strings(sequences)).n or 1
         space = cls(sequences, is_dna(sequences), k, patterns)
         if "embedding" in wanted:
-            embedding = StringEmbedding(
-                Metric("presence", max(k - 1, 1)), _DIMENSIONS, random_state=seed, threads=threads
-            )
+            embedding = Embedding(Metric("presence", max(k - 1, 1)), _DIMENSIONS, random_state=seed, threads=threads)
             space.embedding, arrays = embedding.fit(sequences).state()
             space.arrays |= arrays
         if "word2vec" in wanted:
@@ -110,11 +108,7 @@ class Space:
             return numpy.array([[each in own for each in names] for own in self.classes(sequences, threads)], float)
         if name == "embedding":
             arrays = {key: array for key, array in self.arrays.items() if key != "word_vectors"}
-            return (
-                StringEmbedding.from_state((self.embedding, arrays))
-                .set_params(threads=threads)
-                .transform(sequences)[:, :-1]
-            )
+            return Embedding.from_state((self.embedding, arrays), threads=threads).transform(sequences)[:, :-1]
         row_of, vectors = {word: row for row, word in enumerate(self.words)}, self.arrays["word_vectors"]
         rows = ([row_of[word] for word in _words(each, len(self.words[0])) if word in row_of] for each in sequences)
         return numpy.array([vectors[own].sum(axis=0) / max(len(own), 1) for own in rows])

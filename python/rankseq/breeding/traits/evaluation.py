@@ -12,7 +12,7 @@ import pandas
 from numpy.typing import ArrayLike
 
 from rankseq.breeding.traits.kinship import Panel, Relations
-from rankseq.breeding.traits.predictor import Kernel, TraitPredictor
+from rankseq.breeding.traits.model import Kernel, TraitModel
 from rankseq.breeding.traits.records import FEWEST_LINES, Records, note_confounding
 from rankseq.errors import InputError, InputWarning
 from rankseq.io.frames import join_by_name
@@ -104,7 +104,7 @@ def evaluate_trait(
         def relations(rows: Any, columns: Any = training) -> Relations:
             return Relations(whole.products[numpy.ix_(rows, columns)], whole.own[rows], whole.own[columns])
 
-        model, part = TraitPredictor(kernel, seed), records.take(rest)
+        model, part = TraitModel(kernel, seed), records.take(rest)
         model.flat_ = True
         with warnings.catch_warnings(action="ignore", category=InputWarning):
             model._fit(

@@ -139,7 +139,7 @@ mod tests {
     fn levenshtein_and_its_pruned_search_equal_the_definition() {
         at_every_level(|| {
             let mut rng = fastrand::Rng::with_seed(6);
-            for (len, letters) in [(0, 2), (7, 26), (9, 300), (13, 3), (62, 4), (130, 1), (330, 4), (600, 2)] {
+            for (len, letters) in [(0, 2), (7, 26), (9, 300), (13, 3), (27, 5), (62, 4), (130, 1), (330, 4), (600, 2)] {
                 let ancestor: Vec<u32> = (0..len).map(|_| 0x3B1 + rng.u32(..letters)).collect();
                 let [queries, collection] = [6, 75].map(|count| relatives(&mut rng, &ancestor, letters, count));
                 let naive = queries.iter().flat_map(|x| collection.iter().map(|y| edit_distance(x, y)));

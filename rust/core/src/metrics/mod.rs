@@ -13,6 +13,7 @@ mod gram_counts;
 mod grams;
 mod homology;
 mod levenshtein;
+mod linkage;
 mod myers;
 mod nearest;
 mod positional;
@@ -22,6 +23,7 @@ mod words;
 pub use comparison::Comparison;
 pub use grams::telling_length;
 pub use homology::{Homologue, homologues};
+pub use linkage::{Linkage, components};
 pub use nearest::{Neighbour, Wanted};
 pub use profiles::Profile;
 

@@ -1,4 +1,4 @@
-"""The scikit-learn estimator from markers to a measured trait."""
+"""From markers to a measured trait."""
 
 from __future__ import annotations
 
@@ -8,15 +8,13 @@ from typing import Any, Literal, Self
 import numpy
 import pandas
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
 from rankseq.arrays import Array
 from rankseq.breeding.traits.joint import JointFit, fit_joint
 from rankseq.breeding.traits.kinship import Panel, Relations
 from rankseq.breeding.traits.records import FEWEST_LINES, Records, note_confounding
 from rankseq.breeding.traits.single import SingleFit, fit_single
-from rankseq.errors import InputError, few
+from rankseq.errors import InputError, few, require_fitted
 from rankseq.io.genotypes import Coding, Genotypes, GenotypesLike, as_genotypes
 from rankseq.io.output import Destination
 from rankseq.io.sequences import Path
@@ -28,16 +26,8 @@ STORED = StoredKind(b"TRAITMDL", 1, "a rankseq model of a trait")
 _GBLUP_LEAD = 1.0
 
 
-class TraitPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """A mixed model whose variances are estimated by REML.
-
-    The kernel is "gblup", the products of centred markers; "rkhs", exp(-d^2 / median d^2); "auto", whichever of those
-    the records make likelier; or "precomputed", and then `X` is a kernel against the training lines.
-
-    After `fit`, `kernel_` is the one in use and `variances_` are its model's. `heritability_` is the share of the
-    variance between lines that the markers explain additively, whatever the kernel. Both have a value for each
-    environment, or each column of `y`.
-    """
+class TraitModel:
+    """All that `TraitPredictor` does. That has the parameters."""
 
     def __init__(self, kernel: Kernel = "auto", random_state: int = 0) -> None:
         self.kernel = kernel
@@ -136,7 +126,7 @@ class TraitPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: GenotypesLike, environments: ArrayLike | str | None = None, return_std: bool = False) -> Any:
         """For each line, in its environment or else on average over all. With `return_std`, also the standard
         errors."""
-        check_is_fitted(self, "fit_")
+        require_fitted(self, "fit_")
         if self.panel_:
             return self._predict(self.panel_.relate(as_genotypes(X)), environments, return_std)
         cross, known = numpy.asarray(X), self.training_kernel_
@@ -199,8 +189,10 @@ class TraitPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def save(self, destination: Destination) -> None:
         """With the training lines' markers, and the allele that each counts."""
-        check_is_fitted(self, "fit_")
-        settings = {name: getattr(self, name) for name in _SETTINGS} | {"parameters": self.get_params()}
+        require_fitted(self, "fit_")
+        settings = {name: getattr(self, name) for name in _SETTINGS} | {
+            "parameters": {"kernel": self.kernel, "random_state": self.random_state}
+        }
         arrays = vars(self.fit_) | {"kernel": self.training_kernel_}
         if self.panel_:
             known = self.panel_.genotypes
@@ -221,11 +213,6 @@ class TraitPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             model.panel_ = Panel(Genotypes(arrays.pop("dosages"), lines, markers, coding), arrays.pop("marker_means"))
         model.fit_ = JointFit(**arrays) if model.environments_ else SingleFit(**arrays)
         return model
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan, tags.input_tags.pairwise = True, self.kernel == "precomputed"
-        return tags
 
 
 _SETTINGS = ("trait_", "flat_", "kernel_", "bandwidth_", "environments_", "shares_")

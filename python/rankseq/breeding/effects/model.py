@@ -1,4 +1,4 @@
-"""The scikit-learn estimator from sequences to labels."""
+"""From sequences to labels."""
 
 from __future__ import annotations
 
@@ -7,15 +7,13 @@ from typing import Any, Self
 
 import numpy
 import pandas
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from rankseq.arrays import Array
 from rankseq.breeding.effects import stacking
 from rankseq.breeding.effects.labels import labelled
 from rankseq.breeding.effects.representations import REPRESENTATIONS, Space
 from rankseq.breeding.ontology import Ontology
-from rankseq.errors import InputError
+from rankseq.errors import InputError, require_fitted
 from rankseq.io.output import Destination
 from rankseq.io.sequences import Path, is_dna
 from rankseq.io.stored import StoredKind
@@ -26,14 +24,8 @@ STORED = StoredKind(b"EFFECTML", 1, "a rankseq model of effects")
 _AT_ONCE = 1000
 
 
-class EffectClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Gives proteins, or DNA, a calibrated probability of each label.
-
-    With an `ontology`, or the path of an OBO file, a sequence has its labels' ancestors too, and no label is likelier
-    than they are. `representations` are any of "neighbours" (homologues), "kmers" (tf-idf), "classes" (of
-    `patterns`, by default the built-in ones), "embedding" and "word2vec". They are combined as cross-validation within
-    the training data says, and `weights_` shows how.
-    """
+class EffectModel:
+    """All that `EffectClassifier` does. That has the parameters."""
 
     def __init__(
         self,
@@ -95,7 +87,7 @@ class EffectClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return table.groupby(level=0).sum().loc[self.used_]
 
     def _read(self, X: StringsLike) -> Strings:
-        check_is_fitted(self)
+        require_fitted(self, "classes_")
         strings = read_strings(X, "the sequences").fold()
         if (
             strings.texts.letter_count() > 60
@@ -171,7 +163,7 @@ class EffectClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def save(self, destination: Destination) -> None:
-        check_is_fitted(self)
+        require_fitted(self, "classes_")
         space = {name: value for name, value in vars(self.space_).items() if name != "arrays"}
         settings = {name: getattr(self, name) for name in _SETTINGS} | {
             "space": space,
@@ -181,20 +173,15 @@ class EffectClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         STORED.save(destination, settings, arrays | {"truth": self.truth_, "coefficients": self.coefficients_})
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, *, threads: int | None = None) -> Self:
         settings, arrays = STORED.load(path)
         patterns = [Pattern(*fields) for fields in settings["space"]["patterns"]]
-        model = cls(representations=settings["used_"], patterns=patterns)
+        model = cls(representations=settings["used_"], patterns=patterns, threads=threads)
         model.__dict__.update({name: settings[name] for name in _SETTINGS}, classes_=numpy.array(settings["classes"]))
         model.truth_, model.coefficients_ = arrays.pop("truth"), arrays.pop("coefficients")
         model.duals_ = {name: arrays.pop(f"duals {name}") for name in model.used_}
         model.space_ = Space(**settings["space"] | {"patterns": patterns, "arrays": arrays})
         return model
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array, tags.classifier_tags.multi_label = True, False, True
-        return tags
 
 
 _SETTINGS = ("used_", "ancestors_", "single_", "names_")
