@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CORE := python/rankseq/_core.abi3.so
+DEVELOP := VIRTUAL_ENV="$(abspath .venv)" $(BIN)/maturin develop --quiet --release --locked
 RUST := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
 
 .PHONY: demo test lint bench build
@@ -29,9 +30,9 @@ build: $(CORE)
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check 'maturin>=1.9,<2'
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --disable-pip-version-check --no-build-isolation --editable '.[dev]'
+	PIP_QUIET=1 $(DEVELOP) --extras dev
 	touch $@
 
 $(CORE): .venv/installed $(RUST)
-	VIRTUAL_ENV="$(abspath .venv)" $(BIN)/maturin develop --quiet --release --locked --skip-install
+	$(DEVELOP) --skip-install
 	touch $@
