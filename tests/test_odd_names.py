@@ -16,6 +16,7 @@ from forking import run_forked
 from synthetic import dna, mutate, write_fasta
 
 from rankseq.io import read_tree
+from rankseq.io.frames import read_frame
 
 NAMES = ['"B73', "it's", "a(1),b:2;[c]{3}", "=SUM(A1)", "50%;x=y&z", '5"\\#', "+Öland", "007"]
 
@@ -103,3 +104,28 @@ def test_output_is_compressed_as_its_name_says(run, tmp_path, line):
         assert module.decompress(run(f"{line} -o out.{suffix}").read_bytes()) == run(f"{line} -o out").read_bytes()
     assert run_forked([*line.split(), "-o", "out.zst"], tmp_path).returncode == 2
     assert run_forked(["index", "genomes.fa", "-o", "out.rsi.gz"], tmp_path).returncode == 2
+
+
+@pytest.mark.parametrize("form", ["sp|P{0}|A{0}_HUMAN", "gi|{0}|ref|NM_{0}.1|", "AT1G{0}.1|PACid:{0}"])
+def test_bars_in_the_names_of_genes(run, tmp_path, rng, form):
+    families = [dna(rng, 600) for _ in range(2)]
+    genes = {form.format(at): mutate(rng, families[at % 2], 0.05) for at in range(20)}
+    write_fasta(tmp_path / "genes.fa", genes)
+    rows = "".join(f"{name}\t{'tall|green' if at % 2 else 'green'}\n" for at, name in enumerate(genes))
+    (tmp_path / "labels.tsv").write_text(f"gene\tlabels\n{rows}")
+    run("effects train genes.fa labels.tsv -o model.rsm")
+    predicted = pandas.read_csv(run("effects predict model.rsm genes.fa -o out.tsv"), sep="\t")
+    assert set(predicted.iloc[:, 0]) == set(genes)
+    assert set(predicted["label"]) == {"tall", "green"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "lists"),
+    [
+        (["a|b", "c"], [["a", "b"], ["c"]]),
+        (["a|1;b|2", "c|3"], [["a|1", "b|2"], ["c|3"]]),
+        (["sp|P1|A", "b"], [["sp|P1|A"], ["b"]]),
+    ],
+)
+def test_lists_of_genes(cells, lists):
+    assert read_frame(pandas.DataFrame({"genes": cells})).lists("genes", of_genes=True) == lists

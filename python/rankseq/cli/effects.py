@@ -106,7 +106,7 @@ class _Lesson:
         from rankseq.io.labels import lists_by
         from rankseq.io.proteins import read_by_gene
 
-        labels = lists_by(self.frame, self.id, self.labels)
+        labels = lists_by(self.frame, self.id, self.labels, genes="key")
         chosen = self.representation or REPRESENTATIONS[:3]
         classifier = EffectModel(self.ontology, chosen, self.patterns, self.seed, self.threads)
         return read_by_gene(self.inputs, labels), labels, classifier

@@ -70,13 +70,13 @@ def command(
     from rankseq.io.labels import lists_by
 
     frame, reference = read_frame(table, sheet), read_obo(curated) if curated else None
-    given = lists_by(frame, label, genes or features)
+    given = lists_by(frame, label, genes or features, genes="column" if genes else None)
     if reference:
         names = {term.id: term.labels[0] for term in reference.terms}
         given = {names.get(key, key): items for key, items in given.items()}
-    known = (
-        lists_by(read_frame(tags), "gene", "class") if tags else lists_by(frame, genes, classes) if classes else None
-    )
+    known = lists_by(frame, genes, classes, genes="key") if classes else None
+    if tags:
+        known = lists_by(read_frame(tags), "gene", "class", genes="key")
     ontology = build_ontology(
         None if genes else given,
         genes=given if genes else None,

@@ -24,6 +24,8 @@ TableLike: TypeAlias = "Path | pandas.DataFrame | Frame"
 #: In lower case. Among names, only the empty cell is missing.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "?", "<na>")
 _SUMMARY = re.compile(r"(?:grand |overall )?(?:total|mean|average|sum)s?:?|lsd.*|cv ?%?|sd|se")
+# The tags of NCBI's and UniProt's FASTA identifiers, and JGI's.
+_DATABASE = r"(?:bbm|bbs|dbj|emb|gb|gi|gim|gnl|jgi|lcl|pat|pdb|pgp|pir|prf|ref|sp|tpd|tpe|tpg|tr)\|"
 _ID_HEADERS = ("", "id", "name")
 # A mark is surely decimal unless it has one to three digits before it and just three after.
 _DECIMAL = r"[-+]?(?:0?{0}\d+|[\d{1}]+{0}(?:\d{{1,2}}|\d{{4,}})|[\d{1}]{{4,}}{0}\d+)(?:[eE][-+]?\d+)?"
@@ -70,14 +72,15 @@ class Frame:
         text = self.text(column, optional=True)
         return text.astype(object).mask(text.str.lower().isin(MISSING))
 
-    def lists(self, column: str) -> list[list[str]]:
-        """Each cell's items. In text they are split by semicolons or bars."""
+    def lists(self, column: str, *, of_genes: bool = False) -> list[list[str]]:
+        """Each cell's items. In text they are split by semicolons or, in a column without any, by bars."""
         cells, text = self.cells[self.column_named(column)], self.text(column, optional=True)
         if text.duplicated().any():
             # In a column of distinct names, NA is one of them.
             text = self.categories(column).fillna("")
+        mark = ";" if text.str.contains(";").any() or (of_genes and _bars_are_in_names(text)) else "|"
         split = (
-            cell if isinstance(cell, list | set | tuple | frozenset) else re.split("[;|]", plain)
+            cell if isinstance(cell, list | set | tuple | frozenset) else plain.split(mark)
             for cell, plain in zip(cells, text, strict=True)
         )
         return [[name for item in items if (name := str(item).strip())] for items in split]
@@ -216,3 +219,8 @@ def join_by_name(names: Iterable[str], known: Iterable[str], what: str, label: s
 def refuse_summary_row(names: Sequence[str], label: str) -> None:
     if len(names) > 1 and _SUMMARY.fullmatch(names[-1].lower()) and names[-1] not in names[:-1]:
         raise InputError(f"{names[-1]!r} looks like a summary of the rows above. Remove it", label, "the last row")
+
+
+def _bars_are_in_names(genes: pandas.Series[str]) -> bool:
+    """As they are in `sp|P69905|HBA_HUMAN` and `AT1G01010.1|PACid:19656964`. Lists would differ in length."""
+    return bool(genes.str.match(_DATABASE).any() or genes[genes != ""].str.count(r"\|").nunique() == 1)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from rankseq.errors import InputError, few
 from rankseq.io.frames import Frame, TableLike, read_frame
 
@@ -24,10 +26,13 @@ def read_labels(table: TableLike, column: str | None = None, id: str | None = No
     return labels
 
 
-def lists_by(frame: Frame, key: str | None, column: str | None) -> dict[str, list[str]]:
+def lists_by(
+    frame: Frame, key: str | None, column: str | None, genes: Literal["key", "column"] | None
+) -> dict[str, list[str]]:
     """For each item of the column `key`, all the items of `column` in its rows. Both may hold lists.
 
-    By default they are the first column and the only other. If there is no other, the lists are empty.
+    By default they are the first column and the only other. If there is no other, the lists are empty. `genes` says
+    which of the two names genes.
     """
     others = [
         name
@@ -39,9 +44,9 @@ def lists_by(frame: Frame, key: str | None, column: str | None) -> dict[str, lis
     key = others.pop(0) if key is None else key
     if column is None and len(others) > 1:
         raise InputError(f"name the column that goes with {key}: {few(others, 12)}", frame.label)
-    values = frame.lists(column or others[0]) if column or others else [[]] * len(frame)
+    values = frame.lists(column or others[0], of_genes=genes == "column") if column or others else [[]] * len(frame)
     lists: dict[str, list[str]] = {}
-    for names, items in zip(frame.lists(key), values, strict=True):
+    for names, items in zip(frame.lists(key, of_genes=genes == "key"), values, strict=True):
         for name in names:
             lists.setdefault(name, []).extend(items)
     return lists
