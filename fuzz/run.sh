@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Fuzzes the named parsers, or all, for ten minutes each. An input that breaks one is left in fuzz/work.
-# Needs `cargo install cargo-fuzz` and `.venv/bin/pip install atheris`.
+# Needs `cargo install --locked cargo-fuzz` and `.venv/bin/pip install atheris`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cases=tests/fixtures/cases
