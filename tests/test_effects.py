@@ -67,6 +67,14 @@ def test_dna_families_are_kept_together_in_homology_folds(rng):
         EffectClassifier().fit(sequences, labels).predict(["MKWVTFISLLFLFSSAYS" * 9])
 
 
+def test_a_fold_predicts_as_a_model_that_never_saw_it(genes):
+    proteins, labels = map(numpy.array, genes)
+    result = evaluate_effects(proteins, labels, folds=2)
+    held, truth = result.folds["random"] == 0, result.truth.to_numpy()
+    apart = EffectClassifier().fit(proteins[~held], truth[~held]).predict_proba(proteins[held])
+    assert result.chances["random"][held] == pytest.approx(apart)
+
+
 def test_version_1_still_opens(human):
     model = EffectClassifier.load(ROOT / "tests/fixtures/stored/effects_v1.rsm")
     assert model.predict([human[20:180], human[1020:1180]]).tolist() == ["first", "second"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from rankseq import _core
-from rankseq.io.strings import Strings
+from rankseq.io.strings import Strings, read_strings
 from rankseq.settings import thread_count
 
 if TYPE_CHECKING:
@@ -29,6 +30,27 @@ def homology(
     least_bits = math.log2(max(len(collection), 1) / expected)
     rows, columns, bits = _core.homologues(queries.texts, collection.texts, least_bits, thread_count(threads))
     return csr_array((bits, (rows, columns)), shape=(len(queries), len(collection)))
+
+
+@dataclass(frozen=True)
+class Homologues:
+    """One search among some proteins, which then answers for any parts of them."""
+
+    proteins: list[str]
+    threads: int | None
+
+    @cached_property
+    def _found(self) -> csr_array[Any]:
+        strings = read_strings(self.proteins)
+        return homology(strings, strings, len(strings), self.threads)
+
+    def bits(self, queries: list[str], collection: list[str]) -> Floats:
+        """As `homology` gives them where one match by chance is expected."""
+        row_of = {protein: row for row, protein in enumerate(self.proteins)}
+        rows, columns = ([row_of[protein] for protein in part] for part in (queries, collection))
+        bits: Floats = self._found[rows][:, columns].toarray()
+        bits[bits < math.log2(len(collection))] = 0
+        return bits
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,6 +14,7 @@ from rankseq.breeding.effects.labels import labelled
 from rankseq.breeding.effects.model import EffectModel
 from rankseq.breeding.effects.representations import Space
 from rankseq.breeding.effects.stacking import families
+from rankseq.distance.homology import Homologues
 from rankseq.errors import InputError
 from rankseq.io.results import Result
 from rankseq.io.strings import StringsLike
@@ -77,6 +78,15 @@ class EffectEvaluation(Result):
         return f"Fmax over {self.truth.shape[1]:,} labels is {' and '.join(parts)}"
 
 
+class _Fold(EffectModel):
+    """The bits of two proteins depend on no third, so all folds share one search."""
+
+    homologues: Callable[[list[str], list[str]], Array]
+
+    def _bits(self, sequences: list[str]) -> Array:
+        return super()._bits(sequences) if self.space_.is_dna else self.homologues(sequences, self.space_.sequences)
+
+
 def evaluate_effects(
     X: StringsLike,
     y: Any,
@@ -93,10 +103,14 @@ def evaluate_effects(
     classifier = classifier or EffectModel()
     strings, table, ancestors = labelled(X, y, classifier.ontology)
     sequences, truth = strings.to_list(), table.to_numpy(bool)
+    homologues = Homologues(sequences, classifier.threads).bits
     if isinstance(folds, int):
         if not 2 <= folds <= len(sequences) // 2:
             raise ValueError(f"there must be from 2 to {len(sequences) // 2} folds")
-        groups = families(Space.learn(sequences, [], (), seed, classifier.threads).bits(sequences, classifier.threads))
+        space = Space.learn(sequences, [], (), seed, classifier.threads)
+        groups = families(
+            space.bits(sequences, classifier.threads) if space.is_dna else homologues(sequences, sequences)
+        )
         fold_of, filled = numpy.zeros(groups.max() + 1, int), numpy.zeros(folds)
         for group in (-(sizes := numpy.bincount(groups))).argsort(kind="stable"):
             fold_of[group] = filled.argmin()
@@ -114,9 +128,10 @@ def evaluate_effects(
     chances = {kind: numpy.zeros(truth.shape) for kind in splits}
     for kind, split in splits.items():
         for held in (split == fold for fold in numpy.unique(split)):
-            model = EffectModel(
+            model = _Fold(
                 None, classifier.representations, classifier.patterns, classifier.random_state, classifier.threads
             )
+            model.homologues = homologues
             model.fit(strings.take(numpy.flatnonzero(~held).tolist()), truth[~held])
             model.ancestors_ = ancestors
             chances[kind][held] = model.predict_proba(strings.take(numpy.flatnonzero(held).tolist()))

@@ -62,7 +62,7 @@ class EffectModel:
         )
         patterns = compile_patterns(CATALOGUE if self.patterns is None else self.patterns)[0]
         self.space_ = Space.learn(strings.to_list(), patterns, self.used_, self.random_state, self.threads)
-        bits = self.space_.bits(self.space_.sequences, self.threads)
+        bits = self._bits(self.space_.sequences)
         groups, centred = stacking.families(bits), self.truth_ - self._frequencies
         left_out = [bits * ~numpy.eye(len(bits), dtype=bool), bits * (groups != groups[:, None])]
         self.duals_, shifts = dict[str, Array](), [numpy.vstack([stacking.votes(each, centred) for each in left_out])]
@@ -75,6 +75,9 @@ class EffectModel:
             stacking.terms(shifts, numpy.vstack(left_out)), numpy.vstack([centred] * 2)
         )
         return self
+
+    def _bits(self, sequences: list[str]) -> Array:
+        return self.space_.bits(sequences, self.threads)
 
     @property
     def _frequencies(self) -> Array:
@@ -100,7 +103,7 @@ class EffectModel:
 
     def _judge(self, sequences: list[str]) -> tuple[Array, Array]:
         """The probabilities, and the bits with each training sequence."""
-        bits = self.space_.bits(sequences, self.threads)
+        bits = self._bits(sequences)
         shifts = [stacking.votes(bits, self.truth_ - self._frequencies)]
         shifts += [self.space_.kernel(name, sequences, bits, self.threads) @ self.duals_[name] for name in self.used_]
         chances = stacking.chances(

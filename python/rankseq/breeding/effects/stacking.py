@@ -7,6 +7,7 @@ all its homologues, as a sequence of a new family would be.
 from __future__ import annotations
 
 import numpy
+from scipy.linalg import cholesky, lapack
 from scipy.optimize import nnls
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
@@ -40,6 +41,15 @@ def votes(bits: Array, centred: Array) -> Array:
     return bits @ centred / (bits.sum(axis=1, keepdims=True) + _PRIOR_BITS)
 
 
+def _inverse(kernel: Array, ridge: float) -> Array:
+    """The ridge keeps the sum so well conditioned that 32 bits are enough."""
+    total = kernel.astype(numpy.float32)
+    total[numpy.diag_indices_from(total)] += ridge
+    upper, _ = lapack.spotri(cholesky(total.T, overwrite_a=True), overwrite_c=True)
+    inverse: Array = upper + numpy.triu(upper, 1).T
+    return inverse
+
+
 def ridge(kernel: Array, centred: Array, groups: Array) -> tuple[Array, Array]:
     """The duals of kernel ridge regression, and its predictions for each sequence without it and without its group."""
     # Scores of homology are not quite a kernel, and may have negative eigenvalues.
@@ -49,7 +59,7 @@ def ridge(kernel: Array, centred: Array, groups: Array) -> tuple[Array, Array]:
         if len(kernel) > 2
         else 0
     )
-    inverse = numpy.linalg.inv(kernel + (_RIDGE - min(lowest, 0)) * numpy.eye(len(kernel)))
+    inverse = _inverse(kernel, _RIDGE - min(lowest, 0))
     duals = inverse @ centred
     left_out = numpy.stack([centred - duals / inverse.diagonal()[:, None]] * 2)
     for group in numpy.flatnonzero(numpy.bincount(groups) > 1):
