@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Scoring;
 use crate::index::Site;
 use crate::seq::{Block, Packed, low_bits, ones};
+use crate::simd::inlined;
 
 /// How the columns of a gapless stretch divide.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -105,6 +106,18 @@ fn crowds_an_end(nearer_mismatches: usize, distance: isize) -> bool {
     nearer_mismatches < 4 && distance < CROWDED * nearer_mismatches as isize
 }
 
+/// Whether a read's `mismatches` are so few, and so far from its ends, that its best stretch is all of it and
+/// suggests no gap.
+#[inline(always)]
+pub fn lie_apart(mismatches: usize, read: &Packed, window: &Packed) -> bool {
+    const END: usize = 2 * CROWDED as usize;
+    let near = inlined(
+        #[inline(always)]
+        |start: isize| (!read.window(start).matches(window.window(start)) & low_bits(END)).count_ones(),
+    );
+    read.len() >= 2 * END && (mismatches <= 3) & (near(0) <= 1) & (near((read.len() - END) as isize) <= 1)
+}
+
 /// The length of what [`find_piece`] looks for.
 pub const PIECE: usize = 12;
 
@@ -150,6 +163,24 @@ mod tests {
             assert_eq!(found.score, score(found.query.clone()));
             assert_eq!(Some(merit(found.query)), (0..=len).flat_map(|a| (a..=len).map(move |b| a..b)).map(merit).max());
         }
+    }
+
+    #[test]
+    fn mismatches_that_lie_apart_leave_the_read_whole() {
+        let (mut rng, mut apart) = (fastrand::Rng::with_seed(11), 0);
+        for scoring in [Scoring::SHORT, Scoring::DIVERGED].repeat(3000) {
+            let len = rng.usize(1..140);
+            let mut read = vec![b'A'; len];
+            (0..rng.usize(..5)).for_each(|_| read[rng.usize(..len)] = b"CGN"[rng.usize(..3)]);
+            let mismatches = read.iter().filter(|&&base| base != b'A').count();
+            let (read, window) = (Packed::new(&read), Packed::new(&vec![b'A'; len]));
+            if lie_apart(mismatches, &read, &window) {
+                let found = best_stretch(&read, &window, 0..len, &scoring);
+                assert_eq!((found.query, found.suggests_gap), (0..len, false));
+                apart += 1;
+            }
+        }
+        assert!(apart > 1000);
     }
 
     #[test]

@@ -4,7 +4,7 @@
 //! paralogue; the alignment score picks the place.
 
 use super::extend::{Demand, Extender};
-use super::gapless::{Stretch, Tally, best_stretch};
+use super::gapless::{Stretch, Tally, best_stretch, lie_apart};
 use super::mapper::Target;
 use super::seed::Candidate;
 use super::{Alignment, Cigar, Query, Scoring};
@@ -36,6 +36,8 @@ pub struct Verifier {
     pub extender: Extender,
     window: Packed,
     pending: Vec<Pending>,
+    /// For each candidate, whether an earlier alignment has it.
+    known: Vec<bool>,
 }
 
 impl Verifier {
@@ -61,11 +63,12 @@ impl Verifier {
         if candidates.is_empty() {
             return;
         }
-        let (scoring, earlier) = (target.scoring(query), hits.len());
-        vectorized!(_ => for &candidate in candidates {
+        let scoring = target.scoring(query);
+        self.mark_known(candidates, hits);
+        vectorized!(_ => for (&candidate, &known) in candidates.iter().zip(&self.known) {
             let (read, site) = (query.strand(candidate.reverse), target.site(candidate.contig));
             // On a circle, seeds on either side of the origin propose one place twice.
-            if hits[..if site.circular { hits.len() } else { earlier }].iter().any(|hit| covers(hit, candidate, &site)) {
+            if known || site.circular && hits.iter().any(|hit| covers(hit, candidate, &site)) {
                 continue;
             }
             site.fetch(candidate.start, read.len(), &mut self.window);
@@ -88,8 +91,26 @@ impl Verifier {
         }
     }
 
+    fn mark_known(&mut self, candidates: &[Candidate], hits: &[Alignment]) {
+        self.known.clear();
+        self.known.resize(candidates.len(), false);
+        for hit in hits {
+            let [a, b] = hit.diagonals().map(|start| Candidate { contig: hit.contig, reverse: hit.reverse, start });
+            let first = candidates.partition_point(|&candidate| candidate < a.min(b));
+            let count = candidates[first..].iter().take_while(|&&candidate| candidate <= a.max(b)).count();
+            self.known[first..first + count].fill(true);
+        }
+    }
+
     fn extend_shortlist(&mut self, first_rival: usize, target: Target, query: &Query, hits: &mut Vec<Alignment>) {
         let (scoring, ceiling) = (target.scoring(query), DnaLrd::READS.ceiling(query.len()));
+        // Two places that no gap or clip can equal leave the read in a tie, whatever else is found.
+        let least_loss = scoring.gap(1).min(scoring.clip + scoring.matched);
+        let best_merit = hits[first_rival..].iter().map(|hit| hit.merit).max().unwrap_or(0);
+        let is_tied = hits[first_rival..].iter().filter(|hit| hit.merit == best_merit).nth(1).is_some();
+        if is_tied && scoring.matched * query.len() as i32 - best_merit < least_loss {
+            return;
+        }
         self.credit_neighbours(ceiling);
         let order = |pending: &Pending| (!(pending.saving << 32 | pending.own_saving), pending.candidate);
         if self.pending.len() > MOST_PENDING {
@@ -161,8 +182,10 @@ fn settle(read: &Packed, window: &Packed, inside: std::ops::Range<usize>, scorin
         tally.add(ours, theirs, read.len() - 64 * number);
     }
     match tally.mismatches() as usize {
-        0 => Some(Stretch { query: inside, score: tally.score(scoring), suggests_gap: false }),
         many if many > read.len() / 10 + 1 => None,
+        few if few == 0 || inside.len() == read.len() && lie_apart(few, read, window) => {
+            Some(Stretch { query: inside, score: tally.score(scoring), suggests_gap: false })
+        }
         _ => Some(best_stretch(read, window, inside, scoring))
             .filter(|stretch| !stretch.suggests_gap && stretch.query.len() == read.len()),
     }
