@@ -13,6 +13,7 @@ NAMES = [
     "diverged",
     "pairs",
     "repeats",
+    "human",
     "huge",
     "long_reads",
     "variants",

@@ -11,15 +11,15 @@ from benchmarks.harness import RANKSEQ, WORK, Cost, Table, have, measure, timed
 from benchmarks.survey import breeding, genes, genomes, reads, strings
 from benchmarks.survey.job import Job
 
-#: A peer is stopped after so many seconds, or after twice our time if that is more.
-PATIENCE = 30
+#: A peer is stopped after so many seconds, or after so many times ours if that is more.
+PATIENCE, TIMES_OURS = 30, 6
 #: Runs are repeated until they have taken so many seconds.
 BUDGET = 2.5
 
 
 def fastest_peer(job: Job, ours: float) -> Iterator[tuple[float, str, str]]:
     """Each peer's seconds, its name, and ">" if it was stopped."""
-    patience = max(PATIENCE, 2 * ours)
+    patience = max(PATIENCE, TIMES_OURS * ours)
     for name, peer in job.peers.items():
         if callable(peer):
             yield timed(peer, budget=BUDGET)[0], name, ""
@@ -28,14 +28,18 @@ def fastest_peer(job: Job, ours: float) -> Iterator[tuple[float, str, str]]:
             yield min(seconds, patience), name, "> " * (seconds >= patience)
 
 
+def figure(seconds: float) -> str:
+    return f"{seconds:.2f}" if seconds >= 0.1 else f"{seconds:.2g}"
+
+
 def cells(job: Job) -> list[str]:
     command: Cost | None = measure(f"{RANKSEQ} {job.command}", "survey.out", budget=BUDGET) if job.command else None
     with contextlib.chdir(WORK):
         call = timed(job.call, budget=BUDGET)[0] if job.call else None
         ours = command.seconds if command else call or 0
         peer = min(fastest_peer(job, ours), default=None)
-    own = [f"{command.seconds:.2f}", f"{command.megabytes:.0f}"] if command else ["", ""]
-    own.append("" if call is None else f"{call:.3f}")
+    own = [figure(command.seconds), f"{command.megabytes:.0f}"] if command else ["", ""]
+    own.append("" if call is None else figure(call))
     if peer is None:
         return [*own, "", "", ""]
     seconds, name, stopped = peer
@@ -43,7 +47,7 @@ def cells(job: Job) -> list[str]:
     return [
         *own,
         name,
-        f"{stopped}{seconds:.{2 if seconds > 0.1 else 3}f}",
+        stopped + figure(seconds),
         ratio if seconds >= 2 * ours else f"**{ratio}**",
     ]
 

@@ -1,4 +1,4 @@
-"""The survey's sequences. None was used in developing a feature, and all come from Debian's packages."""
+"""The survey's sequences. They come from Debian's packages, and no method was developed on them."""
 
 from functools import cache
 from pathlib import Path
@@ -34,7 +34,7 @@ def human(length: int) -> str:
 
     def write(path: Path) -> None:
         pieces = enumerate(range(0, length, 60_000_000))
-        records = ((f"X{number}", chromosome_x()[3_000_000:63_000_000][: length - start]) for number, start in pieces)
+        records = ((f"X{number}", chromosome_x()[3_000_000:63_000_000][start - length :]) for number, start in pieces)
         genomes.write_fasta(path, records, width=60)
 
     return made(f"x{length}.fa", write)
@@ -52,10 +52,10 @@ def tandem() -> str:
     """2 Mb, half of it in runs of A, microsatellites and satellites, whose copies are 0.5% from their unit."""
 
     def write(path: Path) -> None:
-        rng, parts = np.random.default_rng(21), []
+        rng, parts = np.random.default_rng(41), []
         for at, (unit, length) in enumerate([(1, 300), (2, 500), (7, 3000), (171, 46_200)] * 20):
             array = np.resize(rng.integers(4, size=unit, dtype=np.uint8) * (unit > 1), length)
-            parts += [chromosome_x()[5_000_000 + 12_500 * at :][:12_500], mutate(rng, array, Changes(0.005))[0]]
+            parts += [chromosome_x()[35_000_000 + 12_500 * at :][:12_500], mutate(rng, array, Changes(0.005))[0]]
         genomes.write_fasta(path, [("tandem", np.concatenate(parts))], width=60)
 
     return made("tandem.fa", write)
@@ -66,7 +66,7 @@ def relatives(count: int, length: int, step: float) -> str:
 
     def write(path: Path) -> None:
         (ancestor,) = genomes.load(STRAINS / "H.Pylori/references/G27.fasta.gz").values()
-        lineages = radiate(np.random.default_rng(22), ancestor[:length], count, step)
+        lineages = radiate(np.random.default_rng(42), ancestor[:length], count, step)
         genomes.write_fasta(path, ((f"g{number}", codes) for number, codes in enumerate(lineages)), width=60)
 
     return made(f"relatives{count}_{length}_{step}.fa", write)
@@ -83,7 +83,7 @@ def ribosomal() -> list[tuple[str, str, str]]:
     """The name, genus and bases of 5,181 16S genes, shuffled."""
     records = rankseq.io.read_records(f"{RIBOSOMAL}.fasta")
     genes = [(str(each.id), each.description.rpartition("; ")[2], str(each.seq)) for each in records]
-    return [genes[at] for at in np.random.default_rng(23).permutation(len(genes))]
+    return [genes[at] for at in np.random.default_rng(43).permutation(len(genes))]
 
 
 def proteins(count: int) -> str:
@@ -100,7 +100,7 @@ def words(count: int, skipped: int = 0) -> str:
     def write(path: Path) -> None:
         lexicon = WORDS.read_text().split()
         path.write_text(
-            "".join(f"{lexicon[at]}\n" for at in np.random.default_rng(24).permutation(len(lexicon))[skipped:][:count])
+            "".join(f"{lexicon[at]}\n" for at in np.random.default_rng(44).permutation(len(lexicon))[skipped:][:count])
         )
 
     return made(f"words{count}_{skipped}.txt", write)
