@@ -118,3 +118,14 @@ def test_mates_out_of_step_are_an_error_that_names_the_read(rng, align, cli, tmp
     del lines[lost]
     (tmp_path / "1.fq").write_text("".join(lines))
     assert message in cli("align", "ref.fa", "0.fq", "1.fq", status=1).stderr
+
+
+def test_a_mate_in_a_repeat_is_sure_only_if_one_copy_lies_beside_the_other(rng, align):
+    unit, flanks = dna(rng, 100), [dna(rng, 3000) for _ in range(3)]
+    elsewhere = "".join(unit + dna(rng, 900) for _ in range(400))
+    genome = flanks[0] + unit + flanks[1] + unit + unit + flanks[2]
+    pairs = [(genome[start : start + 100], reverse_complement(unit)) for start in (2700, 5850)]
+    records, _ = align({"g": genome, "copies": elsewhere}, pairs + library(rng, flanks[1]))
+    assert (records[1].reference_name, records[1].reference_start, records[1].mapping_quality) == ("g", 3000, 60)
+    assert records[3].reference_start in (6100, 6200)
+    assert records[3].mapping_quality < 10

@@ -12,7 +12,7 @@ from benchmarks.survey import breeding, genes, genomes, reads, strings
 from benchmarks.survey.job import Job
 
 #: A peer is stopped after so many seconds, or after so many times ours if that is more.
-PATIENCE, TIMES_OURS = 30, 6
+PATIENCE, TIMES_OURS = 20, 6
 #: Runs are repeated until they have taken so many seconds.
 BUDGET = 2.5
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::alignment::Point;
 use super::banded::{Banded, Ends, LANES, MAX_ROWS, MAX_WIDTH, OUTSIDE, Path};
-use super::gapless::{PIECE, Stretch, best_stretch, find_piece};
+use super::gapless::{PIECE, Stretch, best_stretch, fewest_differences, find_piece};
 use super::seed::Candidate;
 use super::verify::merit;
 use super::{Alignment, Cigar, Scoring};
@@ -20,11 +20,12 @@ const MARGIN: i64 = 7;
 const WIDEST_MARGIN: usize = 64;
 pub const LONGEST_DRIFT: i64 = (MAX_WIDTH - 2 * WIDEST_MARGIN - LANES) as i64;
 
-/// What a gapless stretch must show to be worth extending.
+/// What a candidate must show to be worth extending.
 #[derive(Clone, Copy)]
 pub struct Demand {
+    /// The score of its best gapless stretch.
     pub floor: i32,
-    /// What its mismatches may cost. Gaps can lengthen the stretch, but seldom mend it.
+    /// What the differences that it is sure to have may cost.
     pub most_loss: i32,
 }
 
@@ -39,8 +40,7 @@ pub struct Extender {
 }
 
 impl Extender {
-    /// The best local alignment of a short read near a candidate's diagonal; none if the best gapless stretch
-    /// on that falls short of the `demand`.
+    /// The best local alignment of a short read near a candidate's diagonal; none if that falls short of the `demand`.
     pub fn extend(
         &mut self,
         read: &Packed,
@@ -49,8 +49,13 @@ impl Extender {
         demand: Demand,
         scoring: &Scoring,
     ) -> Option<Alignment> {
-        let [low, high] = vectorized!(_ => self.diagonals_in_use(read, site, candidate.start, demand, scoring))?;
+        let [low, high] = vectorized!(_ => self.diagonals_in_use(read, site, candidate.start, demand.floor, scoring))?;
         let (first, width) = (low - MARGIN, ((high - low + 2 * MARGIN + 1) as usize).next_multiple_of(LANES));
+        let least_loss =
+            || vectorized!(_ => fewest_differences(read, site, first, width)) as i32 * scoring.substitution_loss();
+        if demand.most_loss < i32::MAX && least_loss() > demand.most_loss {
+            return None;
+        }
         self.load(read, 0..read.len(), site, first, width);
         let Path { from, to, score } = self.banded.align(Ends::Local, scoring);
         let [mut from, mut to] =
@@ -86,13 +91,12 @@ impl Extender {
         read: &Packed,
         site: &Site,
         start: i64,
-        demand: Demand,
+        floor: i32,
         scoring: &Scoring,
     ) -> Option<[i64; 2]> {
         site.fetch(start, read.len(), &mut self.window);
         let Stretch { query, score, .. } = best_stretch(read, &self.window, site.inside(start, read.len()), scoring);
-        let loss = scoring.matched * query.len() as i32 - score;
-        if score < (demand.floor * read.len().min(50) as i32) / 50 || loss > demand.most_loss {
+        if score < (floor * read.len().min(50) as i32) / 50 {
             return None;
         }
         let (mut low, mut high) = (start, start);

@@ -135,12 +135,18 @@ impl<'a> Search<'a> {
 
     /// The differences that a place must have to be at least three substitutions worse than the best so far.
     fn differences_to_prove(&self, scoring: &Scoring) -> Option<u32> {
-        let shortfall = scoring.matched * self.query.len() as i32 - self.hits.iter().map(|hit| hit.merit).max()?;
-        Some(3 + (shortfall as u32).div_ceil(scoring.substitution_loss() as u32))
+        Some(3 + scoring.differences(self.query.len(), self.hits.iter().map(|hit| hit.merit).max()?))
     }
 
-    fn is_settled(&self, scoring: &Scoring) -> bool {
-        self.differences_to_prove(scoring).is_some_and(|needed| needed <= self.proof.differences)
+    /// By how many differences the proof exceeds that. None while another place may come close.
+    pub fn lead(&self, scoring: &Scoring) -> Option<u32> {
+        self.proof.differences.checked_sub(self.differences_to_prove(scoring)?)
+    }
+
+    /// Tries the seeder's candidates, and says whether no other place can come close.
+    fn settle(&mut self, target: Target, verifier: &mut Verifier) -> bool {
+        verifier.verify(target, &self.query, &self.seeder.candidates, &mut self.hits);
+        self.lead(target.scoring(&self.query)).is_some()
     }
 
     /// There must be a hit.
@@ -177,7 +183,7 @@ pub struct Mapper<'a> {
     finisher: Finisher,
 }
 
-impl Mapper<'_> {
+impl<'a> Mapper<'a> {
     /// Replaces `out` with the alignments of normalised bases: none, or the primary and any supplementary.
     pub fn map(&mut self, bases: &[u8], out: &mut Vec<Alignment>) {
         (0..STEPS).for_each(|step| self.ring[self.current][0].prepare(step, bases));
@@ -237,7 +243,9 @@ impl Mapper<'_> {
             LongRead { target, query, chainer: &mut self.chainer, extender: &mut self.verifier.extender }.align(hits);
             return hits.drain(..).for_each(|hit| self.finisher.finish(target, query, hit, out));
         } else {
-            self.search(side);
+            if !self.first_round(side) {
+                self.later_rounds(side);
+            }
             self.ring[self.current][side].choose(target)
         };
         if let Some(hit) = hit {
@@ -253,30 +261,41 @@ impl Mapper<'_> {
             out.iter_mut().enumerate().for_each(|(side, out)| self.map_alone(side, out));
             return out[0].first().zip(out[1].first()).is_some_and(|(a, b)| is_proper(a, b));
         }
-        self.search(0);
-        self.search(1);
-        let (mates, candidates) = (&mut self.ring[self.current], &mut self.candidates);
-        let chosen = Pairing { target, inserts, verifier: &mut self.verifier, candidates }.resolve(mates);
+        let settled = [0, 1].map(|side| self.first_round(side));
+        for side in (0..2).filter(|&side| !settled[side]) {
+            let (mut pairing, mates) = self.pairing(inserts);
+            if !pairing.is_held_by_mate(mates, side) {
+                self.later_rounds(side);
+            }
+        }
+        let (mut pairing, mates) = self.pairing(inserts);
+        let chosen = pairing.resolve(mates);
+        let mates = &self.ring[self.current];
         let proper = matches!(&chosen, [Some(a), Some(b)] if is_proper(a, b));
-        for ((hit, mate), out) in chosen.into_iter().zip(&*mates).zip(&mut *out) {
+        for ((hit, mate), out) in chosen.into_iter().zip(mates).zip(&mut *out) {
             out.clear();
             hit.into_iter().for_each(|hit| self.finisher.finish(target, &mate.query, hit, out));
         }
         proper && out.iter().all(|alignments| !alignments.is_empty())
     }
 
-    /// Up to three rounds of seeding, each only if the one before leaves doubt.
-    fn search(&mut self, side: usize) {
+    fn pairing<'b>(&'b mut self, inserts: &'b InsertSizes) -> (Pairing<'b>, &'b mut [Search<'a>; 2]) {
+        let Self { target, verifier, candidates, ring, current, .. } = self;
+        (Pairing { target: *target, inserts, verifier, candidates }, &mut ring[*current])
+    }
+
+    /// Tries the places of the tiles, and says whether that settles the read.
+    fn first_round(&mut self, side: usize) -> bool {
+        let search = &mut self.ring[self.current][side];
+        search.hits.clear();
+        search.settle(self.target, &mut self.verifier)
+    }
+
+    /// Seeds in other ways, each only if the one before leaves doubt.
+    fn later_rounds(&mut self, side: usize) {
         let (target, search) = (self.target, &mut self.ring[self.current][side]);
         let scoring = target.scoring(&search.query);
-        let mut settles = |search: &mut Search| {
-            self.verifier.verify(target, &search.query, &search.seeder.candidates, &mut search.hits);
-            search.is_settled(scoring)
-        };
-        search.hits.clear();
-        if settles(search) {
-            return;
-        }
+        let mut settles = |search: &mut Search| search.settle(target, &mut self.verifier);
         let places = search.seeder.count_places(&search.query);
         if places > FEW_PLACES {
             if search.hits.is_empty() {

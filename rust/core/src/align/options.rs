@@ -98,6 +98,12 @@ impl Scoring {
     pub fn substitution_loss(&self) -> i32 {
         self.matched + self.transition
     }
+
+    /// How many substitutions bring a read of `len` bases down to this merit.
+    #[inline(always)]
+    pub fn differences(&self, len: usize, merit: i32) -> u32 {
+        ((self.matched * len as i32 - merit) as u32).div_ceil(self.substitution_loss() as u32)
+    }
 }
 
 impl Mode {

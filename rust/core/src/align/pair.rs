@@ -8,7 +8,7 @@ use super::mapper::{Search, Target};
 use super::quality::{Odds, beats_chance, beats_chance_within, draw_best, mapq};
 use super::seed::Candidate;
 use super::verify::Verifier;
-use super::{Alignment, InsertSizes};
+use super::{Alignment, InsertSizes, Query};
 use crate::simd::vectorized;
 
 /// A mate keeps this many of its alignments, and looks for the other near this many.
@@ -16,6 +16,8 @@ const MOST_KEPT: usize = 32;
 const MOST_RESCUES: usize = 8;
 /// Pieces of a missing mate that are looked for.
 const PIECES: usize = 6;
+/// With more differences, a perfect place far from the mate would be about as likely.
+const MOST_HELD_DIFFERENCES: u32 = 2;
 
 pub struct Pairing<'a> {
     pub target: Target<'a>,
@@ -33,24 +35,41 @@ struct Side {
     dropped: Option<i32>,
 }
 
+fn own_and_other<T>([first, second]: &mut [T; 2], side: usize) -> (&mut T, &mut T) {
+    if side == 0 { (first, second) } else { (second, first) }
+}
+
 impl Pairing<'_> {
     /// Each mate's alignment, with its MAPQ.
     pub fn resolve(&mut self, mates: &mut [Search; 2]) -> [Option<Alignment>; 2] {
         let mut sides = mates.each_mut().map(|mate| self.shortlist(mate));
         for (ours, side) in sides.iter_mut().enumerate() {
-            let [first, second] = mates;
-            let (mate, other) = if ours == 0 { (&*first, second) } else { (&*second, first) };
+            let (mate, other) = own_and_other(mates, ours);
             side.explored = self.rescue(&mate.hits[..side.anchors], mate, other);
         }
         for ours in 0..2 {
-            let [first, second] = mates;
-            let (mate, other) = if ours == 0 { (first, &*second) } else { (second, &*first) };
+            let (mate, other) = own_and_other(mates, ours);
             self.drop_chance_hits(mate, sides[ours].anchors, &other.hits[..sides[1 - ours].anchors]);
         }
         if mates.iter().any(|mate| mate.hits.is_empty()) {
             return mates.each_mut().map(|mate| mate.choose(self.target));
         }
         self.choose(mates, &sides)
+    }
+
+    /// Whether a read fits so well beside its mate's only place that no copy of it elsewhere could draw the pair
+    /// away. A read in a repeat then needs no more seeds.
+    pub fn is_held_by_mate(&mut self, mates: &mut [Search; 2], side: usize) -> bool {
+        let (read, mate) = own_and_other(mates, side);
+        let scoring = self.target.scoring(&read.query);
+        let ([anchor], Some(lead), PIECE..) = (&mate.hits[..], mate.lead(scoring), read.query.len()) else {
+            return false;
+        };
+        self.look_beside(anchor, &read.query);
+        self.verify(read);
+        let fits =
+            |hit: &Alignment| scoring.differences(read.query.len(), hit.merit) <= lead.min(MOST_HELD_DIFFERENCES);
+        read.hits.iter().any(|hit| fits(hit) && self.proper_size(anchor, hit).is_some())
     }
 
     fn shortlist(&self, mate: &mut Search) -> Side {
@@ -75,30 +94,37 @@ impl Pairing<'_> {
     fn rescue(&mut self, anchors: &[Alignment], mate: &Search, other: &mut Search) -> u64 {
         let (len, scoring) = (other.query.len(), self.target.scoring(&mate.query));
         let (mut explored, mut rescues) = (0, 0);
-        self.candidates.clear();
         for (rank, anchor) in anchors.iter().enumerate() {
             let partnered = other.hits.iter().any(|hit| self.proper_size(anchor, hit).is_some());
             let contends = anchor.merit + 4 * scoring.substitution_loss() >= anchors[0].merit;
             if !partnered && contends && rescues < MOST_RESCUES && len >= PIECE {
                 rescues += 1;
-                let (site, starts) = (self.target.site(anchor.contig), self.inserts.mate_starts(anchor, len));
-                let (contig, reverse) = (anchor.contig, !anchor.reverse);
-                vectorized!(_ => for offset in (0..PIECES).map(|piece| (piece * (len - PIECE) / (PIECES - 1)) as i64) {
-                    let piece = other.query.strand(reverse).window(offset as isize);
-                    let positions = starts.start + offset..starts.end + offset;
-                    find_piece(&site, piece, positions, |at| self.candidates.push(Candidate { contig, reverse, start: at - offset }));
-                });
+                self.look_beside(anchor, &other.query);
             } else if !partnered {
                 continue;
             }
             explored |= 1 << rank;
         }
-        if !self.candidates.is_empty() {
-            self.candidates.sort_unstable();
-            self.candidates.dedup();
-            self.verifier.verify_apart(self.target, &other.query, self.candidates, &mut other.hits);
-        }
+        self.verify(other);
         explored
+    }
+
+    /// Proposes the places of a mate that would make a proper pair with the `anchor`.
+    fn look_beside(&mut self, anchor: &Alignment, query: &Query) {
+        let (site, starts) = (self.target.site(anchor.contig), self.inserts.mate_starts(anchor, query.len()));
+        let (contig, reverse) = (anchor.contig, !anchor.reverse);
+        vectorized!(_ => for offset in (0..PIECES).map(|piece| (piece * (query.len() - PIECE) / (PIECES - 1)) as i64) {
+            let piece = query.strand(reverse).window(offset as isize);
+            let positions = starts.start + offset..starts.end + offset;
+            find_piece(&site, piece, positions, |at| self.candidates.push(Candidate { contig, reverse, start: at - offset }));
+        });
+    }
+
+    fn verify(&mut self, mate: &mut Search) {
+        self.candidates.sort_unstable();
+        self.candidates.dedup();
+        self.verifier.verify_apart(self.target, &mate.query, self.candidates, &mut mate.hits);
+        self.candidates.clear();
     }
 
     /// A weak alignment stays only beside an anchor of the other mate, where chance has far less room.

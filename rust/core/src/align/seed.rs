@@ -13,6 +13,9 @@ use crate::simd::vectorized;
 /// The first round follows seeds that occur at most this often.
 pub const RARE: usize = 8;
 
+/// So many candidates' bases are on their way at a time. The processor would drop requests for many more.
+pub const PREFETCHED: usize = 8;
+
 /// A place for a read: where its first base lies, if it has no gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
@@ -262,10 +265,12 @@ impl<'a> Seeder<'a> {
         self.candidates.clear();
         self.candidates.extend(self.votes.iter().map(|vote| {
             let (reverse, position, offset) = vote.parts();
-            reference.planes().prefetch(position.saturating_sub(offset));
             let contig = reference.contig_at(position);
             Candidate { contig, reverse, start: (position - reference.contigs[contig].offset) as i64 - offset as i64 }
         }));
+        for candidate in self.candidates.iter().take(PREFETCHED) {
+            reference.site(candidate.contig, false).prefetch(candidate.start);
+        }
     }
 }
 

@@ -4,9 +4,9 @@
 //! paralogue; the alignment score picks the place.
 
 use super::extend::{Demand, Extender};
-use super::gapless::{Stretch, Tally, best_stretch, lie_apart};
+use super::gapless::{Stretch, Tally, best_stretch, lie_apart, sure_mismatches};
 use super::mapper::Target;
-use super::seed::Candidate;
+use super::seed::{Candidate, PREFETCHED};
 use super::{Alignment, Cigar, Query, Scoring};
 use crate::index::Site;
 use crate::lrd::DnaLrd;
@@ -65,20 +65,30 @@ impl Verifier {
         }
         let scoring = target.scoring(query);
         self.mark_known(candidates, hits);
-        vectorized!(_ => for (&candidate, &known) in candidates.iter().zip(&self.known) {
+        let mut most_loss = tolerated_loss(&hits[first_rival..], query, scoring);
+        vectorized!(_ => for (number, (&candidate, &known)) in candidates.iter().zip(&self.known).enumerate() {
+            if let Some(later) = candidates.get(number + PREFETCHED) {
+                target.site(later.contig).prefetch(later.start);
+            }
             let (read, site) = (query.strand(candidate.reverse), target.site(candidate.contig));
             // On a circle, seeds on either side of the origin propose one place twice.
             if known || site.circular && hits.iter().any(|hit| covers(hit, candidate, &site)) {
                 continue;
             }
             site.fetch(candidate.start, read.len(), &mut self.window);
-            match settle(read, &self.window, site.inside(candidate.start, read.len()), scoring) {
-                Some(Stretch { query, score, .. }) => {
-                    let start = site.wrap(candidate.start + query.start as i64);
-                    let (end, cigar) = (start + query.len() as i64, Cigar::gapless(query.len()));
-                    let merit = merit(score, &query, read.len(), scoring);
+            let tally = Tally::of(read, &self.window);
+            let too_many = |mismatches: u32| mismatches as i32 * scoring.substitution_loss() > most_loss;
+            if too_many(tally.mismatches()) && too_many(sure_mismatches(read, &self.window)) {
+                continue;
+            }
+            match settle(tally, read, &self.window, site.inside(candidate.start, read.len()), scoring) {
+                Some(Stretch { query: span, score, .. }) => {
+                    let start = site.wrap(candidate.start + span.start as i64);
+                    let (end, cigar) = (start + span.len() as i64, Cigar::gapless(span.len()));
+                    let merit = merit(score, &span, read.len(), scoring);
                     let Candidate { contig, reverse, .. } = candidate;
-                    hits.push(Alignment { contig, reverse, start, end, query, cigar, score, merit, ..Default::default() });
+                    hits.push(Alignment { contig, reverse, start, end, query: span, cigar, score, merit, ..Default::default() });
+                    most_loss = most_loss.min(tolerated_loss(&hits[hits.len() - 1..], query, scoring));
                 }
                 None => {
                     let saving = DnaLrd::READS.ceiling(read.len()) - DnaLrd::READS.between(read, &self.window);
@@ -136,10 +146,7 @@ impl Verifier {
             }
             extended += 1;
             let floor = if 3 * own_saving < ceiling { scoring.gapless_floor } else { 0 };
-            // A place that much worse than the best cannot bear on the MAPQ.
-            let shortfall =
-                hits[first_rival..].iter().map(|hit| scoring.matched * query.len() as i32 - hit.merit).min();
-            let most_loss = shortfall.map_or(i32::MAX, |least| least * 3 / 2 + 4 * scoring.substitution_loss());
+            let most_loss = tolerated_loss(&hits[first_rival..], query, scoring);
             let Some(hit) = self.extender.extend(
                 query.strand(candidate.reverse),
                 &site,
@@ -174,13 +181,22 @@ impl Verifier {
     }
 }
 
+/// A place whose mismatches cost more than this is too far behind the best of the `hits` to bear on the MAPQ.
+#[inline(always)]
+fn tolerated_loss(hits: &[Alignment], query: &Query, scoring: &Scoring) -> i32 {
+    let shortfall = hits.iter().map(|hit| scoring.matched * query.len() as i32 - hit.merit).min();
+    shortfall.map_or(i32::MAX, |least| least * 5 / 4 + 3 * scoring.substitution_loss())
+}
+
 /// The alignment on this diagonal, if no gap is likely to improve it.
 #[inline(always)]
-fn settle(read: &Packed, window: &Packed, inside: std::ops::Range<usize>, scoring: &Scoring) -> Option<Stretch> {
-    let mut tally = Tally::default();
-    for (number, (&ours, &theirs)) in read.blocks().iter().zip(window.blocks()).enumerate() {
-        tally.add(ours, theirs, read.len() - 64 * number);
-    }
+fn settle(
+    tally: Tally,
+    read: &Packed,
+    window: &Packed,
+    inside: std::ops::Range<usize>,
+    scoring: &Scoring,
+) -> Option<Stretch> {
     match tally.mismatches() as usize {
         many if many > read.len() / 10 + 1 => None,
         few if few == 0 || inside.len() == read.len() && lie_apart(few, read, window) => {

@@ -65,6 +65,12 @@ impl Site<'_> {
         window
     }
 
+    /// Starts to load the bases of a short read's place.
+    #[inline(always)]
+    pub fn prefetch(&self, start: i64) {
+        self.planes.prefetch(self.offset + start.max(0) as usize);
+    }
+
     #[inline(always)]
     pub fn fetch(&self, start: i64, len: usize, out: &mut Packed) {
         out.fill(

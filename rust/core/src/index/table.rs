@@ -6,7 +6,6 @@
 //! occurrence is a place to compare bases, never a match in itself.
 
 use std::borrow::Cow;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
@@ -176,11 +175,14 @@ impl SeedTable {
     pub fn likely(&self, seeds: &[Seed]) -> u64 {
         let (buckets, occurrences, mut likely) = (&self.buckets[..], &self.occurrences[..], 0);
         for (i, seed) in seeds.iter().enumerate() {
-            let bucket = buckets[self.shape.bucket(seed.hash)];
-            let passes = filter_bits(self.shape.tag(seed.hash)) & !bucket == 0;
+            let number = self.shape.bucket(seed.hash);
+            let passes = filter_bits(self.shape.tag(seed.hash)) & !buckets[number] == 0;
             likely |= (passes as u64) << i;
-            prefetch(occurrences, passes as usize * start(bucket));
-            prefetch(occurrences, passes as usize * start(bucket) + PROBE - 1);
+            let first = start(buckets[number]);
+            let end = start(buckets[number + 1]).max(first + PROBE);
+            for place in [first, first + PROBE - 1, end - PROBE, end - 1] {
+                prefetch(occurrences, passes as usize * place);
+            }
         }
         likely
     }
@@ -197,13 +199,12 @@ impl SeedTable {
                 below += ((rank < end - first) & (occurrence.tag() < tag)) as usize;
                 through += ((rank < end - first) & (occurrence.tag() <= tag)) as usize;
             }
-            // A frequent seed mostly has the end of its bucket to itself.
-            let last = occurrences[end - 1].tag();
-            through = select_unpredictable(last == tag, end - first, through);
-            if (end - first > PROBE) & ((below == PROBE) | (through == PROBE) & (last != tag)) {
+            if (end - first > PROBE) & (through == PROBE) {
                 let bucket = &occurrences[first..end];
-                (below, through) =
-                    (bucket.partition_point(|o| o.tag() < tag), bucket.partition_point(|o| o.tag() <= tag));
+                through = count_below(bucket, tag + 1);
+                if below == PROBE {
+                    below = count_below(bucket, tag);
+                }
             }
             if below < through {
                 visit(&seeds[i], &occurrences[first + below..first + through]);
@@ -223,6 +224,15 @@ impl SeedTable {
             buckets: stored.array()?,
             occurrences: stored.array()?,
         })
+    }
+}
+
+/// A long bucket mostly holds one frequent seed, so what does not start at its front ends at its back.
+#[inline(always)]
+fn count_below(bucket: &[Occurrence], tag: u64) -> usize {
+    match bucket[bucket.len() - PROBE..].iter().map(|occurrence| (occurrence.tag() >= tag) as usize).sum() {
+        PROBE => bucket.partition_point(|occurrence| occurrence.tag() < tag),
+        later => bucket.len() - later,
     }
 }
 
