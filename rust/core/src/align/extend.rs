@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::alignment::Point;
 use super::banded::{Banded, Ends, LANES, MAX_ROWS, MAX_WIDTH, OUTSIDE, Path};
-use super::gapless::{PIECE, Stretch, best_stretch, fewest_differences, find_piece};
+use super::bounds::fewest_differences;
+use super::gapless::{PIECE, Stretch, best_stretch, find_piece};
 use super::seed::Candidate;
 use super::verify::merit;
 use super::{Alignment, Cigar, Scoring};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Scoring;
 use crate::index::Site;
-use crate::seq::{Block, Packed, low_bits, ones, run_starts};
+use crate::seq::{Block, Packed, low_bits, ones};
 use crate::simd::inlined;
 
 /// How the columns of a gapless stretch divide.
@@ -115,48 +115,6 @@ fn crowds_an_end(nearer_mismatches: usize, distance: isize) -> bool {
     nearer_mismatches < 4 && distance < CROWDED * nearer_mismatches as isize
 }
 
-/// The mismatches that no gap will mend: those in runs of 32 bases that plainly lie on this diagonal, less the
-/// worst such run, in which a gap may hide.
-#[inline(always)]
-pub fn sure_mismatches(read: &Packed, window: &Packed) -> u32 {
-    let (mut total, mut worst) = (0, 0);
-    for (ours, theirs) in read.blocks().iter().zip(window.blocks()) {
-        let differs = ours.known & theirs.known & !ours.matches(*theirs);
-        for count in [(differs as u32).count_ones(), (differs >> 32).count_ones()] {
-            let counted = count * (count <= 10) as u32;
-            (total, worst) = (total + counted, worst.max(counted));
-        }
-    }
-    total - worst
-}
-
-/// The fewest differences of any alignment within `width` diagonals from `first`, a multiple of 16: the words of the
-/// read that match on none of them, and do not overlap. Unknown bases cost little, so they count as matches.
-#[inline(always)]
-pub fn fewest_differences(read: &Packed, site: &Site, first: i64, width: usize) -> u32 {
-    const DIAGONALS: usize = 16;
-    const STRIDE: usize = 66 - DIAGONALS - WORD;
-    let (mut count, mut free) = (0, 0usize);
-    for start in (0..read.len()).step_by(STRIDE) {
-        let (ours, mut found) = (read.window(start as isize), 0);
-        for group in (0..width).step_by(DIAGONALS) {
-            let window = site.window(first + (start + group) as i64);
-            for shift in 0..DIAGONALS {
-                let theirs = window.map(|plane| plane >> shift);
-                found |= run_starts(ours.matches(theirs) | !(ours.known & theirs.known), WORD);
-            }
-        }
-        let mut missing = !found & low_bits(STRIDE) & !low_bits(free.saturating_sub(start));
-        while missing != 0 {
-            let end = missing.trailing_zeros() as usize + WORD;
-            (count, free, missing) = (count + 1, start + end, missing & !low_bits(end));
-        }
-    }
-    count
-}
-
-const WORD: usize = 6;
-
 /// Whether a read's `mismatches` are so few, and so far from its ends, that its best stretch is all of it and
 /// suggests no gap.
 #[inline(always)]
@@ -195,7 +153,7 @@ pub fn find_piece(site: &Site, piece: Block, positions: Range<i64>, mut visit: i
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::simulate::{mutate, random_dna, random_text, reference};
+    use crate::simulate::{random_text, reference};
 
     #[test]
     fn best_stretch_beats_every_other() {
@@ -232,24 +190,6 @@ mod tests {
             }
         }
         assert!(apart > 1000);
-    }
-
-    #[test]
-    fn fewest_differences_are_the_words_that_match_nowhere() {
-        let mut rng = fastrand::Rng::with_seed(12);
-        for _ in 0..300 {
-            let (contig, len, width) = (random_dna(&mut rng, 400), rng.usize(..200), 16 * rng.usize(1..4));
-            let read = mutate(&mut rng, &contig[30..30 + len], 0.1);
-            let (mut expected, mut free) = (0, 0);
-            for start in 0..read.len() {
-                let word = &read[start..read.len().min(start + WORD)];
-                if start >= free && !(20..20 + width).any(|first| contig[first + start..].starts_with(word)) {
-                    (expected, free) = (expected + 1, start + WORD);
-                }
-            }
-            let reference = reference(&[contig]);
-            assert_eq!(fewest_differences(&Packed::new(&read), &reference.site(0, false), 20, width), expected);
-        }
     }
 
     #[test]

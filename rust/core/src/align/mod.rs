@@ -21,6 +21,7 @@
 mod alignment;
 mod banded;
 mod batch;
+mod bounds;
 mod chain;
 mod coverage;
 pub(crate) mod exact;

@@ -13,7 +13,7 @@ use crate::simd::vectorized;
 /// The first round follows seeds that occur at most this often.
 pub const RARE: usize = 8;
 
-/// So many candidates' bases are on their way at a time. The processor would drop requests for many more.
+/// So many candidates' bases are on their way at a time. Asking for all of a repeat's at once is slower.
 pub const PREFETCHED: usize = 8;
 
 /// A place for a read: where its first base lies, if it has no gap.

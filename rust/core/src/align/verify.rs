@@ -3,8 +3,9 @@
 //! LRD never has the last word. A deletion costs it more than five substitutions, so it would prefer a
 //! paralogue; the alignment score picks the place.
 
+use super::bounds::sure_mismatches;
 use super::extend::{Demand, Extender};
-use super::gapless::{Stretch, Tally, best_stretch, lie_apart, sure_mismatches};
+use super::gapless::{Stretch, Tally, best_stretch, lie_apart};
 use super::mapper::Target;
 use super::seed::{Candidate, PREFETCHED};
 use super::{Alignment, Cigar, Query, Scoring};
