@@ -181,3 +181,15 @@ def test_a_noisy_read_from_a_pyrimidine_rich_stretch_is_mapped(rng):
     reads = [substitute(stretch[start : start + 100], *range(4, 100, 9)) for start in range(0, 500, 10)]
     assert all(aligner.align(reads))
     assert not any(aligner.align(shuffled(rng, read) for read in reads * 10))
+
+
+def test_a_read_of_an_old_repeat_is_sure_on_either_strand_of_any_contig(rng):
+    unit = dna(rng, 300)
+    copies = [unit, reverse_complement(unit)] * 100
+    contigs = {f"c{at}": "".join(mutate(rng, copy, 0.05, 0) for copy in copies) for at in range(5)}
+    places = [(name, start) for name in contigs for start in range(50, 60_000, 900)]
+    reads = [contigs[name][start : start + 150] for name, start in places]
+    for strand in (reads, map(reverse_complement, reads)):
+        hits = Aligner(contigs).align(strand)
+        sure = [(hit.contig, hit.start) == place and hit.mapq >= 30 for hit, place in zip(hits, places, strict=True)]
+        assert sum(sure) >= 0.97 * len(sure)

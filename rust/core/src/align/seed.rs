@@ -16,11 +16,11 @@ pub const RARE: usize = 8;
 /// So many candidates' bases are on their way at a time. Asking for all of a repeat's at once is slower.
 pub const PREFETCHED: usize = 8;
 
-/// A place for a read: where its first base lies, if it has no gap.
+/// A place for a read: where its first base lies, if it has no gap. Candidates sort as their votes do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
-    pub contig: usize,
     pub reverse: bool,
+    pub contig: usize,
     pub start: i64,
 }
 

@@ -103,6 +103,7 @@ impl Verifier {
     }
 
     fn mark_known(&mut self, candidates: &[Candidate], hits: &[Alignment]) {
+        debug_assert!(candidates.is_sorted());
         self.known.clear();
         self.known.resize(candidates.len(), false);
         for hit in hits {
