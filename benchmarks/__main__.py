@@ -23,7 +23,6 @@ NAMES = [
     "joining",
     "placement",
     "gene_finding",
-    "frames",
     "tags",
     "ontology",
     "actuators",

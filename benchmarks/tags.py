@@ -1,21 +1,14 @@
-"""Patterns beside EMBOSS fuzzpro, the built-in classes on reversed proteins, and learned families."""
+"""The built-in classes on reversed proteins, and learned families."""
 
 import random
 import statistics
-from pathlib import Path
 
 import rankseq
-from benchmarks.harness import COST_COLUMNS, DATA, RANKSEQ, Table, cost_cells, have, made, measure
-from benchmarks.plant_dna import REGIONS, unpacked
-from rankseq.segment import learn_families, read_patterns, tag
+from benchmarks.harness import DATA, Table
+from benchmarks.plant_dna import REGIONS
+from rankseq.segment import learn_families, tag
 
 PROTEOMES = {"Arabidopsis": REGIONS / "proteins/ath.faa.gz", "rice": DATA / "breeding/rice/proteins.fasta.gz"}
-PROSITE = REGIONS / "proteins/prosite_1995.tsv"
-
-
-def for_fuzzpro(path: Path) -> None:
-    # It has no syntax for an end within brackets.
-    path.write_text("".join(f">{name}\n{pattern.replace('[G>]', 'G')}\n" for name, pattern in read_patterns(PROSITE)))
 
 
 def kinase_f1(proteins: list, kinases: set[str], seed: int) -> float:
@@ -28,13 +21,6 @@ def kinase_f1(proteins: list, kinases: set[str], seed: int) -> float:
 
 
 def main() -> None:
-    table, proteins = Table("1,149 patterns on 2,259 proteins", ["tool", *COST_COLUMNS]), unpacked("proteins/ath.faa")
-    ours = measure(f"{RANKSEQ} tag {proteins} --patterns {PROSITE}", "tags.tsv")
-    table.row(["rankseq", *cost_cells(ours, ours)])
-    if have("fuzzpro"):
-        command = f"fuzzpro {proteins} -pattern @{made('prosite.fuzzpro', for_fuzzpro)} -rformat excel -outfile stdout"
-        table.row(["fuzzpro", *cost_cells(measure(command, "tags.txt"), ours)])
-
     columns = ["proteins", "built-in tags", "when reversed", "Pfam kinases", "F1 of the learned family", "its least"]
     table = Table("Classes", columns)
     for name, path in PROTEOMES.items():

@@ -7,6 +7,8 @@ import contextlib
 import os
 from collections.abc import Iterator
 
+import numpy
+
 from benchmarks.harness import RANKSEQ, WORK, Cost, Table, have, measure, timed
 from benchmarks.survey import breeding, genes, genomes, reads, strings
 from benchmarks.survey.job import Job
@@ -29,7 +31,7 @@ def fastest_peer(job: Job, ours: float) -> Iterator[tuple[float, str, str]]:
 
 
 def figure(seconds: float) -> str:
-    return f"{seconds:.2f}" if seconds >= 0.1 else f"{seconds:.2g}"
+    return f"{seconds:.2f}" if seconds >= 0.1 else numpy.format_float_positional(seconds, 2, fractional=False)
 
 
 def cells(job: Job) -> list[str]:

@@ -1,16 +1,17 @@
 """From codons to the index of segments."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.gene_finding import SNAP_MODELS
 from benchmarks.harness import RANKSEQ, made
-from benchmarks.plant_dna import copies
+from benchmarks.plant_dna import REGIONS, copies
 from benchmarks.survey import inputs
 from benchmarks.survey.job import Job, at_sizes
-from benchmarks.tags import PROSITE, for_fuzzpro
 from rankseq import segment
 
 LENGTHS = (60_000, 20_000_000, 200_000_000)
+PROSITE = REGIONS / "proteins/prosite_1995.tsv"
 
 
 def six_frames(length: int) -> Job:
@@ -51,6 +52,13 @@ def annotated(count: int) -> Job:
         f"genes {dna} --annotation {annotation} --format faa",
         lambda: segment.read_genes(dna, annotation, output="out.faa"),
         {"gffread": f"gffread -g {dna} -y - {annotation}"},
+    )
+
+
+def for_fuzzpro(path: Path) -> None:
+    # It has no syntax for an end within brackets.
+    path.write_text(
+        "".join(f">{name}\n{pattern.replace('[G>]', 'G')}\n" for name, pattern in segment.read_patterns(PROSITE))
     )
 
 
