@@ -97,6 +97,8 @@ GENBANK = (ROOT / "fuzz/seeds/genbank.gb").read_bytes()
         (rankseq.phylo.build_tree, b"2\n\f\n", "ends before its last row"),
         (genes_of, b"LOCUS       i %s bp \nORIGIN\n//\n" % (b"5" * 74), "record 1"),
         (genes_of, GENBANK.replace(b"table=11", b"table=63"), "CDS a: NCBI"),
+        (genes_of, GENBANK.replace(b"join(", b"join(1..%d," % 10**25), "CDS .*: its location"),
+        (genes_of, GENBANK.replace(b"join(", b"join(0..3,"), "CDS .*: its location"),
     ],
 )
 def test_what_fuzzing_found(tmp_path, read, content, cause):

@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 from rankseq import _core
 from rankseq.errors import InputError
 from rankseq.io.flatfile import parse_flat_file
 
 if TYPE_CHECKING:
+    from Bio.SeqFeature import CompoundLocation, SimpleLocation
     from Bio.SeqRecord import SeqRecord
+
+    Location = SimpleLocation | CompoundLocation
 
 Spans = list[tuple[int, int]]
 
@@ -44,6 +47,13 @@ def _qualifier(feature: Any, *keys: str) -> str:
     return next((str(feature.qualifiers[key][0]) for key in keys if key in feature.qualifiers), "")
 
 
+def _is_place(location: Location | None) -> TypeGuard[Location]:
+    """Whether it covers some bases, at positions that a record can have."""
+    parts = [] if location is None else location.parts
+    positions = [position for part in parts for position in (part.start, part.end)]
+    return all(isinstance(position, int) and 0 <= position < 2**31 for position in positions) and any(parts)
+
+
 def _spans(feature: Any, record: SeqRecord) -> Spans:
     """From left to right. Those after the origin of a circle go on past its length."""
     spans: Spans = []
@@ -57,13 +67,13 @@ def _spans(feature: Any, record: SeqRecord) -> Spans:
 def _features(record: SeqRecord, taken: Counter[str], file: str) -> Iterator[Feature]:
     messengers = defaultdict(list)
     for feature in record.features:
-        if feature.type == "mRNA" and feature.location:
+        if feature.type == "mRNA" and _is_place(feature.location):
             messengers[_qualifier(feature, "locus_tag", "gene")].append(_spans(feature, record))
     ends: dict[str, int] = {}
     for number, feature in enumerate((feature for feature in record.features if feature.type == "CDS"), 1):
         label = _qualifier(feature, "locus_tag", "gene", "protein_id") or f"{record.id}_cds{number}"
         offset, table = _qualifier(feature, "codon_start") or "1", _qualifier(feature, "transl_table")
-        if not feature.location or offset not in ("1", "2", "3") or not re.fullmatch(r"\d{0,2}", table):
+        if not _is_place(feature.location) or offset not in ("1", "2", "3") or not re.fullmatch(r"\d{0,2}", table):
             raise InputError("its location, codon_start or transl_table cannot be read", file, f"CDS {label}")
         cds = _spans(feature, record)
         # The two copies in a plastome's inverted repeat have one name, but are two genes.
