@@ -1,4 +1,4 @@
-"""The survey's sequences. They come from Debian's packages, and no method was developed on them."""
+"""The survey's sequences. They come from Debian's packages."""
 
 from functools import cache
 from pathlib import Path
