@@ -35,7 +35,7 @@ class Cost:
 def describe_machine() -> str:
     models = [line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")]
     cpu = models[0].partition(": ")[2] if models else platform.machine()
-    return f"rankseq {_core.VERSION} on {cpu}, {len(os.sched_getaffinity(0))} cores, {_core.simd_level()}"
+    return f"rankseq {_core.__version__} on {cpu}, {len(os.sched_getaffinity(0))} cores, {_core.simd_level()}"
 
 
 def have(program: str) -> bool:

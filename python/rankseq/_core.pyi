@@ -13,7 +13,7 @@ NodeFields: TypeAlias = tuple[str, float | None, int | None]
 RankFields: TypeAlias = tuple[list[tuple[str, float]], list[str], list[list[int | None]]]
 _Progress: TypeAlias = Callable[[int], object] | None
 
-VERSION: str
+__version__: str
 DISTANCE_CAP: float
 
 def simd_level() -> str: ...

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields
 from typing import Literal, TypeAlias, overload
 
 from rankseq import _core
-from rankseq.errors import InputError, warn_of
+from rankseq.errors import InputError, UsageError, warn_of
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import compression_of, suffix_of
 from rankseq.io.output import Destination, open_output, open_plain
@@ -129,11 +129,11 @@ class Aligner:
         threads: int | None = None,
     ) -> None:
         if max_lrd is not None and mode != "exact":
-            raise ValueError("a maximum LRD applies to exact mode only; other modes take a maximum divergence")
+            raise UsageError("a maximum LRD applies to exact mode only; other modes take a maximum divergence")
         if not 0 <= max_divergence <= 1:
-            raise ValueError(f"the maximum divergence is a share from 0 to 1, not {max_divergence}")
+            raise UsageError(f"the maximum divergence is a share from 0 to 1, not {max_divergence}")
         if min(p, m, max_lrd or 0) < 0 or max(p, m, max_lrd or 0) >= 2**63:
-            raise ValueError("p, m and the maximum LRD must be positive and below 2^63")
+            raise UsageError("p, m and the maximum LRD must be positive and below 2^63")
         if not isinstance(circular, bool):
             circular = [circular] if isinstance(circular, str) else list(circular)
         self.mode = mode
@@ -201,7 +201,7 @@ class Aligner:
         """
         suffix, is_bgzf = suffix_of(output), compression_of(output) in ("gz", "bgz")
         if format is None and suffix == "cram":
-            raise ValueError("CRAM is not supported: write SAM and pipe it through 'samtools view -C'")
+            raise UsageError("CRAM is not supported: write SAM and pipe it through 'samtools view -C'")
         options = {
             "format": format or (suffix if suffix in ("bam", "paf") else "sam"),
             "gzip": is_bgzf,

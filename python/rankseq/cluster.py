@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Protocol, get_args
 import numpy
 
 from rankseq import _core
-from rankseq.errors import InputError
+from rankseq.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from rankseq.arrays import Floats, Indices
@@ -32,11 +32,11 @@ def cut_hierarchy(
 ) -> Indices:
     """The cluster of each of `size` items, numbered from 0 in the order of their first members."""
     if linkage not in LINKAGES:
-        raise ValueError(f"there is no linkage {linkage!r}. Choose from {', '.join(LINKAGES)}")
+        raise UsageError(f"there is no linkage {linkage!r}. Choose from {', '.join(LINKAGES)}")
     if (within is None) == (count is None):
-        raise ValueError("give either a distance to cut at or a count of clusters")
+        raise UsageError("give either a distance to cut at or a count of clusters")
     if not (within is None or within >= 0) or not (count is None or count >= 1):
-        raise ValueError("the distance must be at least 0, and the count at least 1")
+        raise UsageError("the distance must be at least 0, and the count at least 1")
     groups = numpy.zeros(size, int)
     if within is not None and linkage != "ward" and (size > _MOST_UNSPLIT or linkage == "single"):
         # No such linkage joins two clusters unless some pair of their members is as close.

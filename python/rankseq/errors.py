@@ -18,6 +18,10 @@ class InputError(ValueError):
         return f"{place}: {self.cause}" if place else self.cause
 
 
+class UsageError(ValueError):
+    """Arguments that make no sense, whatever the input. Any other `ValueError` is a bug of ours."""
+
+
 class InputWarning(UserWarning):
     """Input that was read, with a change that the user should know of."""
 

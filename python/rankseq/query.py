@@ -10,6 +10,8 @@ import re
 from collections.abc import Callable
 from typing import Protocol, Self, TypeVar
 
+from rankseq.errors import UsageError
+
 
 class _Selection(Protocol):
     def __and__(self, other: Self, /) -> Self: ...
@@ -35,7 +37,7 @@ class Query:
 
     def __init__(self, expression: str) -> None:
         if len(expression) > _LONGEST:
-            raise ValueError(f"a query may have {_LONGEST:,} characters")
+            raise UsageError(f"a query may have {_LONGEST:,} characters")
         self.expression = expression
         #: In postfix order: an operator, or "" and a term.
         self._steps: list[tuple[str, str]] = []
@@ -80,8 +82,8 @@ class Query:
         while waiting and _BINDING[waiting[-1]] >= _BINDING[operator]:
             self._steps.append((waiting.pop(), ""))
 
-    def _fault(self, cause: str) -> ValueError:
-        return ValueError(f"in the query {self.expression[:200]!r}, {cause}")
+    def _fault(self, cause: str) -> UsageError:
+        return UsageError(f"in the query {self.expression[:200]!r}, {cause}")
 
     def evaluate(self, holders: Callable[[str], Selection], everything: Selection) -> Selection:
         """What the expression selects, given what each term does. Selections are sets, or arrays of Booleans."""

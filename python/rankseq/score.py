@@ -14,7 +14,7 @@ from rankseq.io.genomes import Genomes
 from rankseq.io.output import Destination
 from rankseq.io.reads import open_reads
 from rankseq.io.sequences import Path, Sequences, is_path
-from rankseq.io.tables import open_streamed_table, write_table
+from rankseq.io.table import open_streamed_table, write_table
 from rankseq.io.taxonomy import Taxonomy, least_identity, read_taxonomy
 from rankseq.settings import check_seed, thread_count
 from rankseq.store import Index, as_index

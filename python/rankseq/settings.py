@@ -2,6 +2,8 @@
 
 import os
 
+from rankseq.errors import UsageError
+
 MOST_THREADS = 1024
 
 
@@ -10,11 +12,11 @@ def thread_count(requested: int | None) -> int:
     if requested is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if not 1 <= requested <= MOST_THREADS:
-        raise ValueError(f"threads must be from 1 to {MOST_THREADS}, not {requested}")
+        raise UsageError(f"threads must be from 1 to {MOST_THREADS}, not {requested}")
     return requested
 
 
 def check_seed(seed: int) -> int:
     if not 0 <= seed < 2**64:
-        raise ValueError(f"the seed must be from 0 to 2^64 - 1, not {seed}")
+        raise UsageError(f"the seed must be from 0 to 2^64 - 1, not {seed}")
     return seed

@@ -16,7 +16,7 @@ from forking import run_forked
 from synthetic import dna, mutate, write_fasta
 
 from rankseq.io import read_tree
-from rankseq.io.frames import read_frame
+from rankseq.io.table import read_table
 
 NAMES = ['"B73', "it's", "a(1),b:2;[c]{3}", "=SUM(A1)", "50%;x=y&z", '5"\\#', "+Öland", "007"]
 
@@ -128,4 +128,4 @@ def test_bars_in_the_names_of_genes(run, tmp_path, rng, form):
     ],
 )
 def test_lists_of_genes(cells, lists):
-    assert read_frame(pandas.DataFrame({"genes": cells})).lists("genes", of_genes=True) == lists
+    assert read_table(pandas.DataFrame({"genes": cells})).lists("genes", of_genes=True) == lists

@@ -16,7 +16,7 @@ from Bio.Seq import reverse_complement
 
 from rankseq.io.output import open_output
 from rankseq.io.sequences import Path
-from rankseq.io.tables import write_frame
+from rankseq.io.table import write_frame
 from rankseq.segment.codons import translate
 from rankseq.settings import check_seed
 

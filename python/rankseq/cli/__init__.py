@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from rankseq import InputError, InputWarning, __version__
+from rankseq import InputError, InputWarning, UsageError, __version__
 
 COMMANDS = [
     "align",
@@ -52,7 +52,7 @@ class Commands(click.Group):
             super().invoke(ctx)
         except InputError as error:
             _exit(1, str(error))
-        except ValueError as error:
+        except UsageError as error:
             _exit(2, str(error))
         except BrokenPipeError:
             _exit(128 + signal.SIGPIPE)

@@ -3,7 +3,7 @@ import click
 import rankseq.breeding
 from rankseq.cli import options, table_options
 from rankseq.cli.console import tell, write_report
-from rankseq.io.tables import write_frame
+from rankseq.io.table import write_frame
 
 
 @click.command(

@@ -14,12 +14,12 @@ from rankseq.cli.console import tell, write_report
 from rankseq.errors import InputError, few
 from rankseq.io.names import is_workbook
 from rankseq.io.results import Result
-from rankseq.io.tables import write_frame
+from rankseq.io.table import write_frame
 
 if TYPE_CHECKING:
     from rankseq.breeding.effects.model import EffectModel
-    from rankseq.io.frames import Frame
     from rankseq.io.strings import Strings
+    from rankseq.io.table import Table
 
 _TRAIN = "rankseq effects train markers.vcf plots.csv --trait yield --environment site,year -o yield.rsm"
 _PREDICT = "rankseq effects predict yield.rsm candidates.vcf --best high"
@@ -95,10 +95,10 @@ class _Lesson:
         return _core.Source(self.inputs).format != "text"
 
     @cached_property
-    def frame(self) -> Frame:
-        from rankseq.io.frames import read_frame
+    def frame(self) -> Table:
+        from rankseq.io.table import read_table
 
-        return read_frame(self.table, self.sheet)
+        return read_table(self.table, self.sheet)
 
     def sequences(self) -> tuple[Strings, dict[str, list[str]], EffectModel]:
         from rankseq.breeding.effects.model import EffectModel

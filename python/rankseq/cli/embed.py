@@ -5,7 +5,7 @@ from rankseq.cli import options, string_options
 from rankseq.cli.console import tell
 from rankseq.distance import Metric
 from rankseq.io.strings import read_strings
-from rankseq.io.tables import write_vectors
+from rankseq.io.table import write_vectors
 
 
 @click.command(

@@ -66,17 +66,17 @@ def command(
         raise click.UsageError("give --features, or --genes with --tags or --classes or neither")
 
     from rankseq.breeding.ontology import build_ontology, read_obo
-    from rankseq.io.frames import read_frame
     from rankseq.io.labels import lists_by
+    from rankseq.io.table import read_table
 
-    frame, reference = read_frame(table, sheet), read_obo(curated) if curated else None
+    frame, reference = read_table(table, sheet), read_obo(curated) if curated else None
     given = lists_by(frame, label, genes or features, genes="column" if genes else None)
     if reference:
         names = {term.id: term.labels[0] for term in reference.terms}
         given = {names.get(key, key): items for key, items in given.items()}
     known = lists_by(frame, genes, classes, genes="key") if classes else None
     if tags:
-        known = lists_by(read_frame(tags), "gene", "class", genes="key")
+        known = lists_by(read_table(tags), "gene", "class", genes="key")
     ontology = build_ontology(
         None if genes else given,
         genes=given if genes else None,

@@ -3,7 +3,7 @@ import click
 from rankseq.cli import options, string_options
 from rankseq.cli.console import progress, tell
 from rankseq.cli.string_options import Reading
-from rankseq.io.tables import write_frame
+from rankseq.io.table import write_frame
 from rankseq.retrieve import search
 
 

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 
 import numpy
 
+from rankseq.errors import UsageError
+
 if TYPE_CHECKING:
     from rankseq.arrays import Floats, Indices
     from rankseq.distance.metrics import Found, Progress
@@ -31,7 +33,7 @@ class FunctionComparison:
     def _measure(self, x: str, y: str) -> float:
         distance = float(self.function(x, y))
         if not 0 <= distance < math.inf:
-            raise ValueError(f"the metric gave {distance} for {x[:40]!r} and {y[:40]!r}, which is no distance")
+            raise UsageError(f"the metric gave {distance} for {x[:40]!r} and {y[:40]!r}, which is no distance")
         return distance
 
     def _measure_all(self, pairs: Iterable[tuple[str, str]]) -> Floats:

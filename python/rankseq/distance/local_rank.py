@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 
 from rankseq import _core
+from rankseq.errors import UsageError
 from rankseq.io.sequences import Letters, unwrap
 
 # No string is this long, so larger values of p and m behave alike.
@@ -31,7 +32,7 @@ def lrd_halves(x: Letters, y: Letters, p: int, m: int) -> tuple[int, int]:
     """
     p, m = operator.index(p), operator.index(m)
     if p < 1 or m < 0:
-        raise ValueError(f"p must be at least 1 and m at least 0, not p={p} and m={m}")
+        raise UsageError(f"p must be at least 1 and m at least 0, not p={p} and m={m}")
     strings = unwrap(x), unwrap(y)
     wide = any(isinstance(string, str) and not string.isascii() for string in strings)
     halves = _core.lrd_halves(_encode(strings[0], wide), _encode(strings[1], wide), wide, min(p, _HUGE), min(m, _HUGE))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from rankseq import _core
+from rankseq.errors import UsageError
 from rankseq.io.strings import Strings, StringsLike, fold_alike, read_strings
 from rankseq.settings import thread_count
 
@@ -73,15 +74,15 @@ class Metric:
     def __post_init__(self) -> None:
         if not callable(self.name):
             if self.name not in _TRAITS:
-                raise ValueError(f"there is no metric {self.name!r}. Choose from {', '.join(METRICS)}")
+                raise UsageError(f"there is no metric {self.name!r}. Choose from {', '.join(METRICS)}")
             if self.triangle not in (None, _TRAITS[self.name].triangle):
-                raise ValueError(f"triangle is {not self.triangle} for {self.name}, and cannot be declared otherwise")
+                raise UsageError(f"triangle is {not self.triangle} for {self.name}, and cannot be declared otherwise")
         if self.n is not None and self.name != "jensen-shannon" and not self._traits.rarity:
-            raise ValueError(f"{self} has no n-grams, so it takes no n")
+            raise UsageError(f"{self} has no n-grams, so it takes no n")
         if self.m is not None and self.name != "lrd":
-            raise ValueError("only lrd takes m")
+            raise UsageError("only lrd takes m")
         if not (self.n is None or 1 <= self.n <= 1000) or not (self.m is None or 0 <= self.m < 2**22):
-            raise ValueError("n must be from 1 to 1,000, and m from 0 to 4,194,303")
+            raise UsageError("n must be from 1 to 1,000, and m from 0 to 4,194,303")
         object.__setattr__(self, "triangle", self._traits.triangle)
 
     @property

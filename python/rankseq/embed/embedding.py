@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist, squareform
 from rankseq.distance.metrics import Metric, MetricLike, as_metric
 from rankseq.embed import projections
 from rankseq.embed.projections import Projection
-from rankseq.errors import InputError, require_fitted
+from rankseq.errors import InputError, UsageError, require_fitted
 from rankseq.io.output import Destination
 from rankseq.io.sequences import Path
 from rankseq.io.stored import State, StoredKind
@@ -53,9 +53,9 @@ class Embedding:
     def fit(self, X: StringsLike, y: object = None) -> Self:
         """`X` is strings, or the path of a file of them."""
         if self.method not in METHODS:
-            raise ValueError(f"there is no method {self.method!r}. Choose from {', '.join(METHODS)}")
+            raise UsageError(f"there is no method {self.method!r}. Choose from {', '.join(METHODS)}")
         if not (1 <= self.n_components <= MOST_COMPONENTS and 1 <= self.n_landmarks <= MOST_COMPONENTS):
-            raise ValueError(f"n_components and n_landmarks must be from 1 to {MOST_COMPONENTS:,}")
+            raise UsageError(f"n_components and n_landmarks must be from 1 to {MOST_COMPONENTS:,}")
         strings = read_strings(X, as_reference=True)
         if not len(strings):
             raise InputError("there are no strings to learn from", strings.label)
@@ -123,7 +123,7 @@ class Embedding:
         require_fitted(self, "metric_")
         x, y = (numpy.atleast_2d(numpy.asarray(vectors, float)) for vectors in (X, X if Y is None else Y))
         if x.shape[1:] != (self.n_components,) or y.shape[1:] != (self.n_components,):
-            raise ValueError(f"expected vectors of {self.n_components} numbers, as transform gives them")
+            raise UsageError(f"expected vectors of {self.n_components} numbers, as transform gives them")
         if self.method in ("pivot-chebyshev", "pivot-euclidean", "lmds"):
             return cdist(x, y, "chebyshev" if self.method == "pivot-chebyshev" else "euclidean")
         if self.method == "landmarks":

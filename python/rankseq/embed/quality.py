@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 import numpy
 from numpy.typing import ArrayLike
 
+from rankseq.errors import UsageError
+
 if TYPE_CHECKING:
     from rankseq.arrays import Floats
 
@@ -18,14 +20,14 @@ if TYPE_CHECKING:
 def _as_arrays(true: ArrayLike, estimated: ArrayLike) -> tuple[Floats, Floats]:
     true, estimated = numpy.asarray(true, float), numpy.asarray(estimated, float)
     if true.shape != estimated.shape or not true.size:
-        raise ValueError(f"the distances must have one shape and not be empty, not {true.shape} and {estimated.shape}")
+        raise UsageError(f"the distances must have one shape and not be empty, not {true.shape} and {estimated.shape}")
     return true, estimated
 
 
 def _ratios(true: ArrayLike, estimated: ArrayLike) -> Floats:
     true, estimated = _as_arrays(true, estimated)
     if not (usable := (true > 0) & (estimated > 1e-9)).any():
-        raise ValueError("no pair has both distances above 0")
+        raise UsageError("no pair has both distances above 0")
     return true[usable] / estimated[usable]
 
 
@@ -60,6 +62,6 @@ def neighbour_recall(true: ArrayLike, estimated: ArrayLike, k: int = 10) -> floa
     """The share of each row's k nearest by estimate that are truly as near as its k-th nearest."""
     true, estimated = _as_arrays(true, estimated)
     if true.ndim != 2 or not 1 <= k <= true.shape[1]:
-        raise ValueError("recall needs a row for each query, with at least k columns")
+        raise UsageError("recall needs a row for each query, with at least k columns")
     chosen = numpy.take_along_axis(true, estimated.argsort(axis=1, kind="stable")[:, :k], axis=1)
     return float((chosen <= numpy.partition(true, k - 1, axis=1)[:, [k - 1]]).mean())

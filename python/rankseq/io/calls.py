@@ -13,8 +13,8 @@ from Bio.Data.IUPACData import ambiguous_dna_values
 from numpy.typing import NDArray
 
 from rankseq.errors import InputError
-from rankseq.io.frames import MISSING, fit_row, refuse_summary_row, split_header
-from rankseq.io.rows import Row, split_lines
+from rankseq.io.table.cells import Row, split_lines
+from rankseq.io.table.table import MISSING, fit_row, refuse_summary_row, split_header
 
 #: Whole copies take a byte each, with this for a missing call. Others are floats, with NaN.
 NO_CALL = -128
@@ -157,7 +157,7 @@ def quick_rows(lines: Iterator[str], separator: str, file: str) -> Iterator[tupl
             yield from split_lines([line], separator, file, number)
 
 
-def read_table(rows: Iterator[tuple[int, Any]], separator: str, file: str) -> Calls:
+def parse_table(rows: Iterator[tuple[int, Any]], separator: str, file: str) -> Calls:
     """HapMap, or a row for each sample or, if the corner says `marker` or the like, for each marker."""
     head = list(itertools.islice(rows, 50))
     header, first = split_header([row for row in head if isinstance(row[1], list)], separator, file)

@@ -7,7 +7,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 from rankseq import _core
-from rankseq.errors import InputError
+from rankseq.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from Bio.SeqRecord import SeqRecord
@@ -27,7 +27,7 @@ def parse_flat_file(source: _core.Source) -> list[SeqRecord]:
         try:
             for record in SeqIO.parse(io.StringIO(text.lstrip(), newline=None), source.format):
                 if not record.seq.defined:
-                    raise ValueError("it has annotation but no sequence")
+                    raise UsageError("it has annotation but no sequence")
                 records.append(record)
         except (ValueError, AssertionError, LookupError, OverflowError, BiopythonParserWarning) as error:
             cause = str(error) or f"it is not valid {source.format}"

@@ -15,10 +15,10 @@ from rankseq import _core
 from rankseq.errors import InputError
 from rankseq.io import calls
 from rankseq.io.calls import NO_CALL, Calls, Dosages, as_floats, compact
-from rankseq.io.frames import check_distinct
 from rankseq.io.names import is_workbook, label_of
-from rankseq.io.rows import find_separator, iter_lines, read_rows
 from rankseq.io.sequences import Path, is_path
+from rankseq.io.table import check_distinct
+from rankseq.io.table.cells import find_separator, iter_lines, read_rows
 
 _CELLS_AT_ONCE = 1 << 23
 _HIGHEST_PLOIDY = 16
@@ -132,7 +132,7 @@ def _stacked(rows: list[Dosages]) -> Dosages:
 def _read_calls(path: Path, sheet: str | None, label: str) -> Calls:
     if is_workbook(path):
         listed, separator = read_rows(path, sheet)
-        return calls.read_table(iter(listed), separator, label)
+        return calls.parse_table(iter(listed), separator, label)
     if (source := _core.Source(path)).format != "text":
         raise InputError("these are sequences, or a stored file, and not genotypes", label)
     lines = iter_lines(source)
@@ -141,7 +141,7 @@ def _read_calls(path: Path, sheet: str | None, label: str) -> Calls:
     if first.startswith(("##fileformat=VCF", "#CHROM")):
         return calls.read_vcf(again, label)
     separator, rest = find_separator(again)
-    return calls.read_table(calls.quick_rows(rest, separator, label), separator, label)
+    return calls.parse_table(calls.quick_rows(rest, separator, label), separator, label)
 
 
 def _from_file(path: Path, sheet: str | None) -> Genotypes:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Literal
 
 from rankseq.errors import InputError, few
-from rankseq.io.frames import Frame, TableLike, read_frame
+from rankseq.io.table import Table, TableLike, read_table
 
 
 def read_labels(table: TableLike, column: str | None = None, id: str | None = None) -> dict[str, str]:
     """Names are in the column `id`, or else in the first. `column` may be left out if there is only one other."""
-    frame = read_frame(table, label="the labels")
+    frame = read_table(table, label="the labels")
     id = (
         frame.column_named(id)
         if id
@@ -27,7 +27,7 @@ def read_labels(table: TableLike, column: str | None = None, id: str | None = No
 
 
 def lists_by(
-    frame: Frame, key: str | None, column: str | None, genes: Literal["key", "column"] | None
+    frame: Table, key: str | None, column: str | None, genes: Literal["key", "column"] | None
 ) -> dict[str, list[str]]:
     """For each item of the column `key`, all the items of `column` in its rows. Both may hold lists.
 

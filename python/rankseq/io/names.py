@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from rankseq.errors import UsageError
 from rankseq.io.sequences import Path, is_path
 
 COMPRESSIONS = ("gz", "bgz", "bz2", "xz", "zst")
@@ -44,5 +45,5 @@ def names_a_table(path: object) -> bool:
 def check_drawing(path: Path) -> str:
     """The format of a drawing."""
     if suffix_of(path) not in ("svg", "pdf", "png"):
-        raise ValueError(f"a drawing is .svg, .pdf or .png, which {os.fspath(path)} is not")
+        raise UsageError(f"a drawing is .svg, .pdf or .png, which {os.fspath(path)} is not")
     return suffix_of(path)

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, TypeAlias
 
-from rankseq.errors import InputError
+from rankseq.errors import InputError, UsageError
 from rankseq.io.names import compression_of
 from rankseq.io.sequences import Path, is_path
 
@@ -22,9 +22,9 @@ Destination: TypeAlias = "Path | BinaryIO"
 def check_compression(destination: Destination, *, stored: bool = False) -> str:
     compression = compression_of(destination)
     if compression and stored:
-        raise ValueError("an index or a model is memory-mapped, so it cannot be compressed")
+        raise UsageError("an index or a model is memory-mapped, so it cannot be compressed")
     if compression == "zst":
-        raise ValueError("output is compressed as .gz, .bz2 or .xz, and not as .zst")
+        raise UsageError("output is compressed as .gz, .bz2 or .xz, and not as .zst")
     return compression
 
 

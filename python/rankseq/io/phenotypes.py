@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 import pandas
 
-from rankseq.errors import InputError, few, warn_of
-from rankseq.io.frames import Frame, TableLike, read_frame, refuse_summary_row
+from rankseq.errors import InputError, UsageError, few, warn_of
+from rankseq.io.table import Table, TableLike, read_table, refuse_summary_row
 
 #: One column, or several.
 Columns: TypeAlias = str | Sequence[str] | None
@@ -31,7 +31,7 @@ def as_list(columns: Columns) -> list[str]:
     return [columns] if isinstance(columns, str) else list(columns or [])
 
 
-def id_column(frame: Frame, id: str | None) -> str:
+def id_column(frame: Table, id: str | None) -> str:
     """The one that is named; or the first, unless it is part of the design or another is plainly the one."""
     if id is not None:
         return frame.column_named(id)
@@ -43,25 +43,25 @@ def id_column(frame: Frame, id: str | None) -> str:
     return plain[0]
 
 
-def read_ids(frame: Frame, column: str) -> pandas.Series[str]:
+def read_ids(frame: Table, column: str) -> pandas.Series[str]:
     ids = frame.text(column)
     refuse_summary_row(ids.tolist(), frame.label)
     return ids
 
 
-def joined(frame: Frame, columns: Columns) -> pandas.Series[str] | None:
+def joined(frame: Table, columns: Columns) -> pandas.Series[str] | None:
     """What several columns say together, such as a site and a year."""
     texts = [frame.text(column) for column in as_list(columns)]
     return functools.reduce(lambda first, second: first + " " + second, texts) if texts else None
 
 
-def trait_columns(frame: Frame, traits: Columns, ids: pandas.Series[str], taken: Sequence[str]) -> list[str]:
+def trait_columns(frame: Table, traits: Columns, ids: pandas.Series[str], taken: Sequence[str]) -> list[str]:
     """Those that are named, or else all columns of numbers that have no role, if none could be part of the design."""
     taken = [frame.column_named(column) for column in taken]
     if traits is not None:
         named = [frame.column_named(column) for column in as_list(traits)]
         if not named or len({*named} - {*taken}) < len(named):
-            raise ValueError("name each trait once, and no column that has another role")
+            raise UsageError("name each trait once, and no column that has another role")
         return named
     rest = [column for column in frame.columns if column not in taken and column]
     numeric = [column for column in rest if frame.holds_numbers(column)]
@@ -79,7 +79,7 @@ def trait_columns(frame: Frame, traits: Columns, ids: pandas.Series[str], taken:
     return numeric
 
 
-def _could_be_design(frame: Frame, column: str, ids: pandas.Series[str]) -> bool:
+def _could_be_design(frame: Table, column: str, ids: pandas.Series[str]) -> bool:
     if _DESIGN.fullmatch(column.lower()) or _ID.fullmatch(column.lower()):
         return True
     values = frame.numbers(column)
@@ -107,7 +107,7 @@ def read_phenotypes(
     `block`. Columns of just those names, or `env`, get those roles by themselves. Without `traits`, all other columns
     of numbers are traits, and the table is refused if one of them, such as `year` or `rep`, may not be.
     """
-    frame = read_frame(table, sheet, "the phenotypes")
+    frame = read_table(table, sheet, "the phenotypes")
     if not len(frame):
         raise InputError("it has a header but no rows", frame.label)
     id = id_column(frame, id)

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from rankseq.errors import InputError, warn_of
+from rankseq.errors import InputError, UsageError, warn_of
 from rankseq.io.sequences import Path, Sequences, is_dna, is_one_sequence, is_path, open_sequences
 from rankseq.io.strings import Strings, read_strings
 
@@ -35,7 +35,7 @@ def iter_proteins(proteins: Sequences, gene_pattern: str | None = None, *, dna_t
     try:
         patterns = [re.compile(gene_pattern)] if gene_pattern else _GENE_PATTERNS
     except re.error as error:
-        raise ValueError(f"the gene pattern is not a regular expression: {error}") from error
+        raise UsageError(f"the gene pattern is not a regular expression: {error}") from error
     label, headers = str(proteins) if is_path(proteins) else "the proteins", dict[str, str]()
     if not (is_path(proteins) or isinstance(proteins, Mapping)):
         records: list[Any] = [proteins] if is_one_sequence(proteins) else list(proteins)  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from rankseq.io.output import Destination
-from rankseq.io.tables import write_table
+from rankseq.io.table import write_table
 
 if TYPE_CHECKING:
     import pandas

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rankseq.errors import InputError, few, warn_of
-from rankseq.io.rows import read_rows
 from rankseq.io.sequences import Path
+from rankseq.io.table.cells import read_rows
 
 #: From the top down. Other columns are ignored.
 RANKS = (

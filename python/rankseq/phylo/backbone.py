@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING, TypeAlias
 
 from rankseq import _core
-from rankseq.errors import warn_of
+from rankseq.errors import UsageError, warn_of
 from rankseq.io.genomes import Genomes, open_genomes
 from rankseq.io.output import Destination, open_stored
 from rankseq.io.sequences import Path, is_path
@@ -47,7 +47,7 @@ class Backbone(GenomeSet):
         paths = [tree] if is_path(tree) else []
         if references is None:
             if not is_path(tree) or nearest:
-                raise ValueError("give the tree and its references, or the path of a saved backbone as it is")
+                raise UsageError("give the tree and its references, or the path of a saved backbone as it is")
             self._core = _core.Backbone.open(tree, thread_count(threads))
         else:
             parsed = _as_core_tree(tree)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from rankseq import _core
+from rankseq.errors import UsageError
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_output
-from rankseq.io.tables import write_table
+from rankseq.io.table import write_table
 from rankseq.settings import thread_count
 from rankseq.store import GenomeSet, as_genome_set
 
@@ -86,7 +87,7 @@ class DistanceMatrix:
 
 def choose_parameters(genomes: GenomeSet, p: int | None, m: int | None) -> tuple[int, int]:
     if not all(value is None or 0 <= value < 2**32 for value in (p, m)):
-        raise ValueError("p and m must be positive and below 2^32")
+        raise UsageError("p and m must be positive and below 2^32")
     return _core.choose_parameters(genomes._packed, p, m)
 
 
@@ -112,7 +113,7 @@ def distance_matrix(
     [[0, 31], [31, 0]]
     """
     if part and (raw or queries is not None or not 1 <= part[0] <= part[1] < 2**31):
-        raise ValueError("a part is from 1 to the number of parts, and is of calibrated distances of all against all")
+        raise UsageError("a part is from 1 to the number of parts, and is of calibrated distances of all against all")
     sets = tuple(as_genome_set(each, threads) for each in (queries, genomes) if each is not None)
     if raw and m is None:
         # Without frames, m alone has to span the drift that indels add up to.

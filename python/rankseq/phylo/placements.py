@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from rankseq import _core
-from rankseq.errors import warn_of
+from rankseq.errors import UsageError, warn_of
 from rankseq.io.genomes import Genomes, open_genomes
 from rankseq.io.output import Destination, open_output
 from rankseq.io.reads import open_reads
 from rankseq.io.sequences import Path, Sequences, is_path
-from rankseq.io.tables import open_streamed_table
+from rankseq.io.table import open_streamed_table
 from rankseq.io.taxonomy import least_identity, read_taxonomy
 from rankseq.phylo.backbone import AnyTree, Backbone
 from rankseq.phylo.trees import Tree
@@ -82,7 +82,7 @@ class Placements:
 
     def _take(self, name: str) -> bytes:
         if name not in self._held:
-            raise ValueError("the results were streamed to files; call place without destinations to hold them")
+            raise UsageError("the results were streamed to files; call place without destinations to hold them")
         return self._held[name]
 
 
@@ -125,7 +125,7 @@ def place(
     opened: Any
     if is_path(queries) and os.path.isdir(queries):
         if mates is not None or sample is not None:
-            raise ValueError("each file of a folder is one query, so it takes neither mates nor a sample name")
+            raise UsageError("each file of a folder is one query, so it takes neither mates nor a sample name")
         opened, paths = open_genomes(queries)
         inputs += paths
     else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from rankseq import _core
-from rankseq.errors import InputError
+from rankseq.errors import InputError, UsageError
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import is_workbook
 from rankseq.io.output import Destination, open_output
@@ -94,7 +94,7 @@ def build_tree(
     '(c:3,(b:1,a:1):2);'
     """
     if bootstrap is not None and not 0 <= bootstrap <= 10_000:
-        raise ValueError("the number of bootstrap replicates must be from 0 to 10,000")
+        raise UsageError("the number of bootstrap replicates must be from 0 to 10,000")
     outgroup = [outgroup] if isinstance(outgroup, str) else list(outgroup)
     options = {
         "method": method,
@@ -106,7 +106,7 @@ def build_tree(
     source = _core.Source(data) if is_path(data) and not os.path.isdir(data) and not is_workbook(data) else None
     if (source and source.format == "text") or hasattr(data, "__array__") or is_workbook(data):
         if bootstrap:
-            raise ValueError("support values need the genomes, not only their distances")
+            raise UsageError("support values need the genomes, not only their distances")
         return _from_distances(source or data, names, options, [data])
     genomes = as_genome_set(data, threads, source)
     if unknown := set(outgroup) - set(genomes.genomes):
@@ -139,9 +139,9 @@ def _from_distances(data: Any, names: Iterable[str] | None, options: Mapping[str
 def _read_workbook(path: Path) -> pandas.DataFrame:
     import pandas
 
-    from rankseq.io.frames import read_frame
+    from rankseq.io.table import read_table
 
-    frame = read_frame(path)
+    frame = read_table(path)
     corner, *columns = frame.columns
     return pandas.DataFrame({name: frame.numbers(name) for name in columns}).set_axis(frame.text(corner))
 

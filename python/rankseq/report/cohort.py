@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from rankseq.errors import InputError
-from rankseq.io.frames import check_distinct, read_frame
 from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Result
 from rankseq.io.sequences import Path
+from rankseq.io.table import check_distinct, read_table
 
 FILES = ("align.json", "scores.tsv", "placement.tsv")
 
@@ -97,7 +97,7 @@ def _alignment(path: str) -> dict[str, Any]:
 
 
 def _scores(path: str) -> dict[str, Any]:
-    frame = read_frame(path)
+    frame = read_table(path)
     if not len(frame) or frame.text("call", optional=True)[0] != "winner":
         return {}
     return {
@@ -108,7 +108,7 @@ def _scores(path: str) -> dict[str, Any]:
 
 
 def _placement(path: str) -> dict[str, Any]:
-    frame = read_frame(path)
+    frame = read_table(path)
     return (
         {"edge": int(frame.numbers("best_edge")[0]), "nearest_tip": frame.text("tip", optional=True)[0]}
         if len(frame)

@@ -35,7 +35,7 @@ class Page:
         template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
         # Matplotlib has escaped the text within.
         svg = "<svg" + picture.getvalue().decode().partition("<svg")[2]
-        return template.render(page=self, svg=svg, most_rows=_MOST_ROWS, command=command, version=_core.VERSION)
+        return template.render(page=self, svg=svg, most_rows=_MOST_ROWS, command=command, version=_core.__version__)
 
 
 def _cell(value: object) -> str:

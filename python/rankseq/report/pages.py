@@ -12,7 +12,7 @@ import pandas
 
 from rankseq.draw.coverage import paint_coverage
 from rankseq.draw.predictions import paint_bars
-from rankseq.errors import few
+from rankseq.errors import UsageError, few
 from rankseq.io.output import Destination, open_output
 from rankseq.report.page import Page
 
@@ -45,7 +45,7 @@ def _sentence(text: str) -> str:
 
 def _of_alignment(summary: AlignSummary) -> Page:
     if summary.coverage is None:
-        raise ValueError("a report needs the reads to be aligned with coverage=True")
+        raise UsageError("a report needs the reads to be aligned with coverage=True")
     answer = f"{summary.mapped / max(summary.reads, 1):.1%} of {summary.reads:,} reads align"
     if summary.identity is not None:
         depth = sum(summary.coverage.bases) / sum(summary.coverage.contigs.values())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy
 
 from rankseq.embed.embedding import Embedding
+from rankseq.errors import UsageError
 from rankseq.io.strings import Strings
 from rankseq.retrieve.space import Space
 
@@ -22,7 +23,7 @@ _CELLS_AT_ONCE = 1 << 24
 def propose(space: Space, k: int, seed: int, threads: int | None) -> Indices | None:
     """A row of items for each query, or None if that would be most of the collection anyway."""
     if not isinstance(space.collection, Strings) or not isinstance(space.queries, Strings):
-        raise ValueError("an approximate search is for strings")
+        raise UsageError("an approximate search is for strings")
     count = max(20 * k, 200)
     if count + _LANDMARKS >= len(space.collection):
         return None

@@ -15,8 +15,8 @@ import pandas
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, diags_array
 
-from rankseq.errors import InputError, few
-from rankseq.io.frames import TableLike, read_frame, refuse_summary_row
+from rankseq.errors import InputError, UsageError, few
+from rankseq.io.table import TableLike, read_table, refuse_summary_row
 from rankseq.query import Query
 from rankseq.retrieve.vectors import VectorComparison
 
@@ -113,7 +113,7 @@ class Features:
             if "=" in sign[0] and f"{column} = {value}" in self.feature_names:
                 return self._holders(f"{column} = {value}")
         alike = difflib.get_close_matches(term, self.feature_names, cutoff=0)
-        raise ValueError(f"{self.label} has no feature {term!r}. The most alike are: {', '.join(alike)}")
+        raise UsageError(f"{self.label} has no feature {term!r}. The most alike are: {', '.join(alike)}")
 
     def _is_numeric(self, column: str) -> bool:
         return not isinstance(self.cuts.get(column, []), list)
@@ -158,7 +158,7 @@ class Features:
     def compare(self, queries: Features, metric: str) -> VectorComparison:
         """Euclidean and cosine take the numbers as they are. Hamming and tfidf take the Boolean features."""
         if metric not in METRICS:
-            raise ValueError(f"there is no metric {metric!r} for features. Choose from {', '.join(METRICS)}")
+            raise UsageError(f"there is no metric {metric!r} for features. Choose from {', '.join(METRICS)}")
         sets = queries.cut_like(self), self
         if metric == "hamming":
             return VectorComparison("hamming", *(csr_array(objects.boolean) for objects in sets))
@@ -180,8 +180,8 @@ def read_features(table: TableLike, *, id: str | None = None, leave_out: Sequenc
     are distinct text; or else by their numbers, from 1. Columns to `leave_out`, such as the labels, need not be there.
     """
     if not 1 <= bins <= 1000:
-        raise ValueError("there must be from 1 to 1,000 bins")
-    frame = read_frame(table)
+        raise UsageError("there must be from 1 to 1,000 bins")
+    frame = read_table(table)
     columns = [column for column in frame.columns if column not in leave_out]
     id = frame.column_named(id) if id else next((column for column in columns if column.lower() == "id"), None)
     if id is None and columns and columns[0] == frame.columns[0] and frame.names_its_rows(columns[0]):

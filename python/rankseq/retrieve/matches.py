@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from rankseq.distance.metrics import MetricLike, Progress
+from rankseq.errors import UsageError
 from rankseq.io.results import Result
 from rankseq.retrieve.space import ObjectsLike, Space, open_space
 
@@ -61,7 +62,7 @@ def search(
     [('what', 'wheat', 1.0, 1), ('what', 'oat', 2.0, 2)]
     """
     if not (k is None or k >= 1) or not (threshold is None or threshold >= 0):
-        raise ValueError("k must be at least 1, and the threshold at least 0")
+        raise UsageError("k must be at least 1, and the threshold at least 0")
     space = open_space(collection, queries, metric, threads)
     k = 10 if k is None and threshold is None else k
     count, candidates = min(k or len(space.collection), len(space.collection)), None
@@ -69,7 +70,7 @@ def search(
         from rankseq.retrieve.candidates import propose
 
         if k is None:
-            raise ValueError("an approximate search needs k, the most matches that a query may have")
+            raise UsageError("an approximate search needs k, the most matches that a query may have")
         candidates = propose(space, count, seed, threads)
     within = math.inf if threshold is None else threshold
     return Matches(space, *space.comparison.nearest(count, within, candidates, progress))

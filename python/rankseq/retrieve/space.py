@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 from rankseq.distance.metrics import Comparison, Metric, MetricLike, as_metric
-from rankseq.errors import InputError
+from rankseq.errors import InputError, UsageError
 from rankseq.io.strings import Strings, StringsLike, fold_alike, read_strings
 
 if TYPE_CHECKING:
@@ -54,6 +54,6 @@ def open_space(
         metric = as_metric(metric or default).suited_to(collection)
         return Space(collection, queries, metric, metric.compare(queries, collection, threads))
     if isinstance(collection, Strings) or isinstance(queries, Strings):
-        raise ValueError("strings cannot be compared with features")
+        raise UsageError("strings cannot be compared with features")
     name = str(metric or collection.default_metric)
     return Space(collection, queries, name, collection.compare(queries, name))

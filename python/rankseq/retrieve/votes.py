@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from rankseq.distance.metrics import Metric, MetricLike
-from rankseq.errors import InputError, few, warn_of
+from rankseq.errors import InputError, UsageError, few, warn_of
 from rankseq.io.results import Result
 from rankseq.retrieve.space import Objects, ObjectsLike, open_space, read_objects
 
@@ -124,7 +124,7 @@ def classify(
     ['legume']
     """
     if k < 1 or weights not in ("distance", "uniform"):
-        raise ValueError("k must be at least 1, and the weights 'distance' or 'uniform'")
+        raise UsageError("k must be at least 1, and the weights 'distance' or 'uniform'")
     training, known = labelled(training, labels)
     space = open_space(training, queries, metric, threads, default="cosine")
     count, names = min(max(k, _HORIZON), len(known)), training.names()
@@ -164,7 +164,7 @@ def cross_validate(
     """Classifies each of `folds` parts of `training` by the others. Each label is spread evenly over the parts."""
     training, truth = labelled(training, labels)
     if not 2 <= folds <= len(truth):
-        raise ValueError(f"there must be from 2 folds to one for each of the {len(truth):,} items, not {folds}")
+        raise UsageError(f"there must be from 2 folds to one for each of the {len(truth):,} items, not {folds}")
     order = random.Random(seed).sample(range(len(truth)), len(truth))
     order.sort(key=lambda item: str(truth[item]))
     verdicts, guessed = dict[int, Verdict](), 0

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from rankseq import _core
-from rankseq.errors import warn_of
+from rankseq.errors import UsageError, warn_of
 from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Result
 from rankseq.io.sequences import Letters, Sequences, open_sequences
-from rankseq.io.tables import open_streamed_table
+from rankseq.io.table import open_streamed_table
 
 FRAMES = (1, 2, 3, -1, -2, -3)
 _FASTA_SUFFIXES = ("faa", "fa", "fasta", "pep")
@@ -25,7 +25,7 @@ _FASTA_SUFFIXES = ("faa", "fa", "fasta", "pep")
 
 def _checked(frames: Sequence[int]) -> list[int]:
     if not frames or not set(frames) <= set(FRAMES):
-        raise ValueError("a frame is 1, 2, 3, -1, -2 or -3")
+        raise UsageError("a frame is 1, 2, 3, -1, -2 or -3")
     return list(frames)
 
 

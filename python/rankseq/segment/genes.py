@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypedDict, Unpack
 
 from rankseq import _core
-from rankseq.errors import warn_of
+from rankseq.errors import UsageError, warn_of
 from rankseq.io.names import names_a_table, suffix_of
 from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Result
@@ -82,7 +82,7 @@ class Genes(Result):
     def transcripts(self) -> list[Transcript]:
         fields = self._core.transcripts()
         if len(fields) < len(self):
-            raise ValueError("these genes were written to `output`, and not kept")
+            raise UsageError("these genes were written to `output`, and not kept")
         return list(map(Transcript._make, fields))
 
     def __iter__(self) -> Iterator[Transcript]:
@@ -142,7 +142,7 @@ def _is_table(destination: Destination, format: Format | None) -> bool:
 
 def _format_of(destination: Destination, format: Format | None, are_orfs: bool) -> str:
     if format not in (None, "gff3", *_FORMATS.values()):
-        raise ValueError(f"the format is gff3, gtf, bed, fna or faa, not {format!r}")
+        raise UsageError(f"the format is gff3, gtf, bed, fna or faa, not {format!r}")
     format = format or _FORMATS.get(suffix_of(destination), "gff3")
     return "flat" if are_orfs and format == "gff3" else format
 
@@ -188,7 +188,7 @@ def find_orfs(
     ['MK']
     """
     if min_length < 0:
-        raise ValueError("the least length cannot be negative")
+        raise UsageError("the least length cannot be negative")
     codons = starts.split(",") if isinstance(starts, str) else starts
     source = _core.GeneSource.orfs(code, codons, min(min_length, 2**40), nested, partial, circular)
     return _scan(source, dna, None, options, are_orfs=True)
@@ -202,7 +202,7 @@ def find_genes(dna: Sequences, model: Path | None = None, **options: Unpack[Scan
     """
     names = list(MODELS) if model is None else [os.fspath(model)]
     if names[0] not in MODELS and not os.path.exists(names[0]):
-        raise ValueError(f"the model is {', '.join(MODELS)} or a file, and there is no file {names[0]}")
+        raise UsageError(f"the model is {', '.join(MODELS)} or a file, and there is no file {names[0]}")
     folder = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data")
     paths = [os.path.join(folder, f"{name}.rsg") if name in MODELS else name for name in names]
     genes = _scan(_core.GeneSource.models(paths), dna, paths[0], options)

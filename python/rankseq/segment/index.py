@@ -15,12 +15,12 @@ import numpy
 import pandas
 from numpy.typing import NDArray
 
-from rankseq.errors import InputError, few
+from rankseq.errors import InputError, UsageError, few
 from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_folder, open_output
 from rankseq.io.sequences import Path
 from rankseq.io.stored import StoredKind
-from rankseq.io.tables import write_frame
+from rankseq.io.table import write_frame
 from rankseq.query import Query
 from rankseq.segment.letters import COLUMNS, Letters
 
@@ -105,14 +105,14 @@ class Segments:
         """
         kinds = [self._kind_named(name) for name in ([kind] if isinstance(kind, str) else kind or [])]
         if regex is not None and not kinds:
-            raise ValueError("a regular expression needs a kind of segment to be looked for in")
+            raise UsageError("a regular expression needs a kind of segment to be looked for in")
         table = self.table[self._overlapping(self.table, region)]
         if where is not None:
             table = table[table.gene.isin(self._genes_where(where))]
         if genes is not None:
             wanted = {genes} if isinstance(genes, str) else set(genes)
             if unknown := sorted(wanted.difference(self.letters.table.gene)):
-                raise ValueError(f"there is no gene {few(unknown)}")
+                raise UsageError(f"there is no gene {few(unknown)}")
             table = table[table.gene.isin(wanted)]
         if "codon" in kinds:
             table = pandas.concat([table, self.letters.codons(table[table.kind == "protein"])], ignore_index=True)
@@ -132,7 +132,7 @@ class Segments:
             contig, start, end = found[1], int(found[2].replace(",", "")), int(found[3].replace(",", ""))
         if contig not in self.letters.contigs or start > end:
             contigs = few(list(self.letters.contigs))
-            raise ValueError(f"{region!r} is not a contig, nor contig:start-end. The contigs are {contigs}")
+            raise UsageError(f"{region!r} is not a contig, nor contig:start-end. The contigs are {contigs}")
         # What lies past the end of a circle is also at its beginning.
         wrapped = table.end - self.letters.contigs[contig] >= start
         return numpy.asarray((table.contig == contig) & ((table.start <= end) & (table.end >= start) | wrapped))
@@ -220,6 +220,6 @@ def _known(name: str, names: list[str], what: str) -> str:
         return name
     if alike := [known for known in names if known.lower() == name.lower()]:
         return alike[0]
-    raise ValueError(
+    raise UsageError(
         f"there is no {what} {name!r}. The most alike are {', '.join(difflib.get_close_matches(name, names, 5, 0))}"
     )

@@ -15,6 +15,7 @@ import pandas
 from Bio.Data.IUPACData import ambiguous_dna_values
 
 from rankseq import _core
+from rankseq.errors import UsageError
 from rankseq.segment.patterns import Pattern
 from rankseq.settings import thread_count
 
@@ -128,13 +129,13 @@ class Letters:
         """Segments of a new `kind`, each named for the letters that matched."""
         in_protein = (table.within == IN_PROTEIN) & ~table.kind.isin(_CODONS)
         if in_protein.any() and not in_protein.all():
-            raise ValueError("a regular expression is for DNA or for proteins, and these kinds are both")
+            raise UsageError("a regular expression is for DNA or for proteins, and these kinds are both")
         try:
             patterns = _core.Patterns(
                 [Pattern(kind, regex).regex if in_protein.any() else _BARE_LETTER.sub(_spell_out, regex)]
             )
         except ValueError as error:
-            raise ValueError(f"the expression {regex!r} cannot be used: {error.args[-1]}") from error
+            raise UsageError(f"the expression {regex!r} cannot be used: {error.args[-1]}") from error
         rows: list[Any] = list(table.itertuples())
         letters, found = self.of(table), []
         for at, first, last, _, _ in patterns.find(letters, thread_count(None)):

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pandas
 
+from rankseq.errors import UsageError
 from rankseq.io.output import check_writable, open_folder
 from rankseq.io.proteins import Protein
 from rankseq.io.sequences import Path, Sequences
@@ -58,9 +59,9 @@ def segment(
     "TATAWAW")}`.
     """
     if model and annotation:
-        raise ValueError("genes come from a model or from an annotation, not both")
+        raise UsageError("genes come from a model or from an annotation, not both")
     if promoter < 1:
-        raise ValueError("a promoter must have at least one base")
+        raise UsageError("a promoter must have at least one base")
     for name in FILES if folder is not None and os.path.isdir(folder) else ():
         check_writable(os.path.join(folder, name), [dna, annotation, model, patterns, hmm])  # type: ignore[arg-type]
     listed, compiled = compile_patterns(default_patterns(patterns, hmm))
@@ -83,7 +84,7 @@ def segment(
     segments = Segments(letters.table, letters, list(KINDS), classes, [dna, annotation, model, patterns, hmm])
     for name, (kind, regex) in (levels or {}).items():
         if name.lower() in (known.lower() for known in (*segments.kinds, *classes, "codon", "match")):
-            raise ValueError(f"a level cannot be named {name}, since a kind or a class is")
+            raise UsageError(f"a level cannot be named {name}, since a kind or a class is")
         letters = _with(letters, segments.find(kind, regex=regex).table.assign(kind=name))
         segments = replace(segments, table=letters.table, letters=letters, kinds=[*segments.kinds, name])
     if folder is not None:

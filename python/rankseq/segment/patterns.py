@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from rankseq import _core
-from rankseq.errors import InputError, warn_of
+from rankseq.errors import InputError, UsageError, warn_of
 from rankseq.io.names import is_workbook
-from rankseq.io.rows import find_separator, iter_lines, read_rows, split_lines
 from rankseq.io.sequences import Path, is_path
+from rankseq.io.table.cells import find_separator, iter_lines, read_rows, split_lines
 
 CATALOGUE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "plant_classes.tsv")
 
@@ -42,7 +42,7 @@ class Pattern(NamedTuple):
 
 def _element_regex(element: str) -> str:
     if not (found := _ELEMENT.fullmatch(element)):
-        raise ValueError(f"{element!r} is not an element of a PROSITE pattern")
+        raise UsageError(f"{element!r} is not an element of a PROSITE pattern")
     start, letters, count, end = found.groups()
     letters = "." if letters == "X" else letters.replace("{", "[^").replace("}", "]")
     if (inner := letters.replace("<", "").replace(">", "")) != letters:

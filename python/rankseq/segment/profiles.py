@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from rankseq.errors import InputError
+from rankseq.errors import InputError, UsageError
 from rankseq.io.sequences import Path
 
 # For a profile without Pfam's gathering cut-offs, the most hits that a random protein may be expected to have.
@@ -19,7 +19,7 @@ def search_profiles(path: Path, proteins: Sequence[bytes], threads: int) -> Iter
     try:
         from pyhmmer import easel, errors, hmmer, plan7
     except ImportError as error:
-        raise ValueError("profile HMMs need pyhmmer, which the extra `hmm` installs") from error
+        raise UsageError("profile HMMs need pyhmmer, which the extra `hmm` installs") from error
     amino = easel.Alphabet.amino()
     if max(map(len, proteins), default=0) > _LONGEST:
         raise InputError(f"HMMER takes proteins of up to {_LONGEST:,} letters", "the proteins")

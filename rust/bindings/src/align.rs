@@ -1,6 +1,5 @@
 use std::sync::Arc;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
@@ -9,7 +8,7 @@ use rankseq_core::align::{self, Alignment, Circular, Fragments, InsertSizes, Lay
 use rankseq_core::io::Batch;
 use rankseq_core::lrd::DnaLrd;
 
-use crate::call::{PyWriter, raise, run, run_by_size, run_with_progress};
+use crate::call::{PyWriter, UsageError, raise, run, run_by_size, run_with_progress};
 use crate::index::Index;
 use crate::io::Reader;
 
@@ -46,7 +45,7 @@ pub fn mode(name: &str) -> PyResult<Mode> {
         "fast" => Ok(Mode::Fast),
         "sensitive" => Ok(Mode::Sensitive),
         "exact" => Ok(Mode::Exact),
-        _ => Err(PyValueError::new_err(format!("mode must be 'fast', 'sensitive' or 'exact', not {name:?}"))),
+        _ => Err(UsageError::new_err(format!("mode must be 'fast', 'sensitive' or 'exact', not {name:?}"))),
     }
 }
 
@@ -126,7 +125,7 @@ impl Aligner {
             "bam" => Format::Bam,
             "paf" => Format::Paf,
             other => {
-                return Err(PyValueError::new_err(format!("format must be 'sam', 'bam' or 'paf', not {other:?}")));
+                return Err(UsageError::new_err(format!("format must be 'sam', 'bam' or 'paf', not {other:?}")));
             }
         };
         let read_group = output.read_group.as_deref().map(ReadGroup::parse).transpose().map_err(raise)?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use rankseq_core::Error;
@@ -12,6 +12,8 @@ use rankseq_core::parallel::Job;
 /// How long Ctrl-C may go unnoticed.
 const POLL: Duration = Duration::from_millis(50);
 
+pyo3::import_exception!(rankseq.errors, UsageError);
+
 pub fn raise(error: Error) -> PyErr {
     match error {
         Error::Input { file, record, cause } => Python::attach(|py| {
@@ -19,7 +21,7 @@ pub fn raise(error: Error) -> PyErr {
                 py.import("rankseq.errors").and_then(|errors| errors.call_method1("InputError", (cause, file, record)));
             error.map_or_else(|failure| failure, PyErr::from_value)
         }),
-        Error::Usage(message) => PyValueError::new_err(message),
+        Error::Usage(message) => UsageError::new_err(message),
         Error::System(error) => error.into(),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
     }

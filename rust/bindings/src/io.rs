@@ -1,15 +1,14 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rankseq_core::io::{self, Batch, Format, Given};
 use rankseq_core::seq::Alphabet;
 
-use crate::call::{raise, run};
+use crate::call::{UsageError, raise, run};
 
 fn used_up() -> PyErr {
-    PyValueError::new_err("this input has been read already")
+    UsageError::new_err("this input has been read already")
 }
 
 /// An opened file or pipe. It can be read once.
@@ -72,7 +71,7 @@ pub fn alphabet(name: &str) -> PyResult<Alphabet> {
         "aligned" => Ok(Alphabet::AlignedDna),
         "protein" => Ok(Alphabet::Protein),
         "text" => Ok(Alphabet::Text),
-        _ => Err(PyValueError::new_err(format!(
+        _ => Err(UsageError::new_err(format!(
             "the alphabet must be 'dna', 'aligned', 'protein' or 'text', not {name:?}"
         ))),
     }

@@ -48,5 +48,6 @@ mod _core {
     const DISTANCE_CAP: f64 = rankseq_core::phylo::CAP;
 
     #[pymodule_export]
-    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[allow(non_upper_case_globals, reason = "the name that Python gives a version")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
 }

@@ -1,10 +1,9 @@
 use numpy::PyReadonlyArray1;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rankseq_core::metrics::{self, Linkage};
 use rankseq_core::store::zeroed_vec;
 
-use crate::call::{raise, run_by_size};
+use crate::call::{UsageError, raise, run_by_size};
 
 #[pyfunction]
 pub fn merges(
@@ -18,7 +17,7 @@ pub fn merges(
         "complete" => Linkage::Complete,
         "single" => Linkage::Single,
         "ward" => Linkage::Ward,
-        _ => return Err(PyValueError::new_err(format!("there is no linkage {linkage:?}"))),
+        _ => return Err(UsageError::new_err(format!("there is no linkage {linkage:?}"))),
     };
     let mut own = zeroed_vec(distances.as_slice()?.len()).map_err(raise)?;
     own.copy_from_slice(distances.as_slice()?);

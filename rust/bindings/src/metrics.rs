@@ -1,13 +1,12 @@
 use std::sync::Arc;
 
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use rankseq_core::io;
 use rankseq_core::metrics::{self, Metric, Profile, Wanted, telling_length};
 
-use crate::call::{run, run_by_size, run_with_progress};
+use crate::call::{UsageError, run, run_by_size, run_with_progress};
 use crate::io::{Reader, Source};
 
 #[pyclass(frozen, module = "rankseq._core")]
@@ -97,7 +96,7 @@ impl Comparison {
             "spectrum" => Metric::Profile { profile: Profile::Spectrum, n },
             "presence" => Metric::Profile { profile: Profile::Presence, n },
             "intersection" => Metric::Profile { profile: Profile::Intersection, n },
-            _ => return Err(PyValueError::new_err(format!("there is no metric {name:?}"))),
+            _ => return Err(UsageError::new_err(format!("there is no metric {name:?}"))),
         };
         let size = queries.letter_count() + collection.letter_count();
         let (queries, collection) = (queries.0.clone(), collection.0.clone());

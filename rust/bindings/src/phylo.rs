@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
 use numpy::{PyArray1, PyReadonlyArray2};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rankseq_core::lrd::DnaLrd;
 use rankseq_core::phylo::{self, Calibration, Method, Rooting, TreeOptions, Triangle};
 
-use crate::call::{PyWriter, raise, run, run_with_progress};
+use crate::call::{PyWriter, UsageError, raise, run, run_with_progress};
 use crate::index::Reference;
 use crate::io::Source;
 use crate::tree::Tree;
@@ -90,7 +89,7 @@ impl PyTreeOptions {
             "nj" => Method::NeighbourJoining,
             "upgma" => Method::Upgma,
             other => {
-                return Err(PyValueError::new_err(format!("method must be 'bme', 'nj' or 'upgma', not {other:?}")));
+                return Err(UsageError::new_err(format!("method must be 'bme', 'nj' or 'upgma', not {other:?}")));
             }
         };
         let rooting = match (self.midpoint, self.outgroup.is_empty()) {
@@ -98,7 +97,7 @@ impl PyTreeOptions {
             (true, true) => Rooting::Midpoint,
             (false, false) => Rooting::Outgroup(self.outgroup),
             (true, false) => {
-                return Err(PyValueError::new_err("root by an outgroup or at the midpoint, not both"));
+                return Err(UsageError::new_err("root by an outgroup or at the midpoint, not both"));
             }
         };
         Ok(TreeOptions { method, rooting, replicates: self.replicates, seed: self.seed })

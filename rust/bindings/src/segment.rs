@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use rankseq_core::Error;
@@ -13,7 +12,7 @@ use rankseq_core::segment::annotation::{Annotation, Entry, read_gff};
 use rankseq_core::segment::finder::{Finder, Model};
 use rankseq_core::segment::{self, CodonView, Contig, Frame, GeneFormat, GeneticCode, Orfs, Strand, Transcript};
 
-use crate::call::{PyWriter, raise, run, run_with_progress};
+use crate::call::{PyWriter, UsageError, raise, run, run_with_progress};
 use crate::io::{Reader, Source};
 
 fn genetic_code(number: u32) -> PyResult<&'static GeneticCode> {
@@ -132,8 +131,7 @@ impl GeneSource {
         threads: usize,
         progress: Option<Bound<PyAny>>,
     ) -> PyResult<Genes> {
-        let (reader, mut origin) =
-            (reader.take()?, self.0.take().ok_or_else(|| PyValueError::new_err("it is used up"))?);
+        let (reader, mut origin) = (reader.take()?, self.0.take().ok_or_else(|| UsageError::new_err("it is used up"))?);
         let mut output =
             output.map(|(file, format)| (BufWriter::with_capacity(1 << 17, PyWriter(file)), gene_format(&format)));
         let (contigs, dna, counts, notes, fits) = run_with_progress(py, threads, progress, move || {

@@ -9,7 +9,7 @@ import pandas
 
 from rankseq.arrays import Array
 from rankseq.errors import InputError, few, warn_of
-from rankseq.io.frames import Frame
+from rankseq.io.table import Table
 
 _MOST_LABELS, _RAREST_LABEL = 300, 5
 #: Rows that lack a trait are not fitted, only assigned. So a trait is dropped if it would cost this share of them.
@@ -35,7 +35,7 @@ class Effects:
     choices: Array
 
     @classmethod
-    def read(cls, frame: Frame, columns: list[str]) -> Effects:
+    def read(cls, frame: Table, columns: list[str]) -> Effects:
         """A column of text has each row's labels."""
         parts, choice_of = {}, {}
         for column in columns:

@@ -12,8 +12,8 @@ from scipy.special import betainc
 
 from rankseq.arrays import Array
 from rankseq.errors import InputError
-from rankseq.io.frames import Frame, TableLike, join_by_name, read_frame
 from rankseq.io.sequences import is_path
+from rankseq.io.table import Table, TableLike, join_by_name, read_table
 
 #: A table with a row for each trial, or names of columns of the main table.
 FactorsLike: TypeAlias = "TableLike | Sequence[str]"
@@ -32,11 +32,11 @@ class Factors:
     strata: Array
 
     @classmethod
-    def read(cls, factors: FactorsLike, table: Frame, trials: pandas.Series[str] | None, groups: Array) -> Factors:
+    def read(cls, factors: FactorsLike, table: Table, trials: pandas.Series[str] | None, groups: Array) -> Factors:
         if isinstance(factors, str) and factors in table.columns:
             factors = [factors]
         if is_path(factors) or isinstance(factors, pandas.DataFrame):
-            frame = read_frame(factors, label="the factors")
+            frame = read_table(factors, label="the factors")
             key = next((name for name in frame.columns if name == getattr(trials, "name", None)), frame.columns[0])
             if trials is not None or key in table.columns:
                 return cls._by_key(frame, key, table.text(key) if trials is None or key in table.columns else trials)
@@ -57,7 +57,7 @@ class Factors:
         return cls(values.iloc[firsts], units, groups if len(firsts) == len(values) else numpy.zeros(len(firsts), int))
 
     @classmethod
-    def _by_key(cls, frame: Frame, key: str, trials: pandas.Series[str]) -> Factors:
+    def _by_key(cls, frame: Table, key: str, trials: pandas.Series[str]) -> Factors:
         values = pandas.DataFrame({name: frame.numbers_or_text(name) for name in frame.columns if name != key})
         values = values.assign(**{key: frame.text(key)}).drop_duplicates().set_index(key)
         if not values.index.is_unique:

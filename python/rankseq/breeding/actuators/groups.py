@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import connected_components
 from rankseq.arrays import Array
 from rankseq.breeding.traits.kinship import Panel
 from rankseq.distance import Metric
-from rankseq.io.frames import check_distinct, join_by_name
 from rankseq.io.genotypes import GenotypesLike, as_genotypes
 from rankseq.io.strings import StringsLike, read_strings
+from rankseq.io.table import check_distinct, join_by_name
 
 #: Sequences are one input from this identity up, and lines within this share of the usual distance between lines.
 _LEAST_IDENTITY, _NEAR_MARKERS = 0.96, 0.05

@@ -15,10 +15,10 @@ from rankseq.breeding.actuators.result import Actuators, explanation, in_words
 from rankseq.breeding.actuators.rows import Finding, search_rows
 from rankseq.breeding.actuators.trials import search_trials
 from rankseq.errors import InputError
-from rankseq.io.frames import TableLike, check_distinct, read_frame
 from rankseq.io.genotypes import GenotypesLike
 from rankseq.io.phenotypes import Columns, as_list, id_column, joined, read_ids, trait_columns
 from rankseq.io.strings import StringsLike
+from rankseq.io.table import TableLike, check_distinct, read_table
 from rankseq.settings import check_seed
 
 
@@ -44,7 +44,7 @@ def find_actuators(
     out first. `factors` are what is known of the circumstances: a table with a row for each trial, or the names of
     columns of `table`.
     """
-    frame, rng = read_frame(table, sheet), numpy.random.default_rng(check_seed(seed))
+    frame, rng = read_table(table, sheet), numpy.random.default_rng(check_seed(seed))
     if not len(frame):
         raise InputError("it has a header but no rows", frame.label)
     id = id_column(frame, id)

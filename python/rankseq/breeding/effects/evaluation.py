@@ -15,7 +15,7 @@ from rankseq.breeding.effects.model import EffectModel
 from rankseq.breeding.effects.representations import Space
 from rankseq.breeding.effects.stacking import families
 from rankseq.distance.homology import Homologues
-from rankseq.errors import InputError
+from rankseq.errors import InputError, UsageError
 from rankseq.io.results import Result
 from rankseq.io.strings import StringsLike
 
@@ -106,7 +106,7 @@ def evaluate_effects(
     homologues = Homologues(sequences, classifier.threads).bits
     if isinstance(folds, int):
         if not 2 <= folds <= len(sequences) // 2:
-            raise ValueError(f"there must be from 2 to {len(sequences) // 2} folds")
+            raise UsageError(f"there must be from 2 to {len(sequences) // 2} folds")
         space = Space.learn(sequences, [], (), seed, classifier.threads)
         groups = families(
             space.bits(sequences, classifier.threads) if space.is_dna else homologues(sequences, sequences)

@@ -11,9 +11,9 @@ import pandas
 from rankseq.breeding.ontology import Ontology, read_obo
 from rankseq.breeding.ontology.spelling import unique_labels
 from rankseq.errors import InputError, few, warn_of
-from rankseq.io.frames import check_distinct, join_by_name
 from rankseq.io.sequences import Path
 from rankseq.io.strings import Strings, StringsLike, read_strings
+from rankseq.io.table import check_distinct, join_by_name
 
 MOST_SEQUENCES = 15_000
 

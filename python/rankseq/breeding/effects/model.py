@@ -13,7 +13,7 @@ from rankseq.breeding.effects import stacking
 from rankseq.breeding.effects.labels import labelled
 from rankseq.breeding.effects.representations import REPRESENTATIONS, Space
 from rankseq.breeding.ontology import Ontology
-from rankseq.errors import InputError, require_fitted
+from rankseq.errors import InputError, UsageError, require_fitted
 from rankseq.io.output import Destination
 from rankseq.io.sequences import Path, is_dna
 from rankseq.io.stored import StoredKind
@@ -48,7 +48,7 @@ class EffectModel:
         """
         self.used_ = [self.representations] if isinstance(self.representations, str) else list(self.representations)
         if not self.used_ or not set(self.used_) <= set(REPRESENTATIONS):
-            raise ValueError(f"the representations must be some of {', '.join(REPRESENTATIONS)}")
+            raise UsageError(f"the representations must be some of {', '.join(REPRESENTATIONS)}")
         strings, table, self.ancestors_ = labelled(X, y, self.ontology)
         rows = y.values() if isinstance(y, Mapping) else y
         self.single_ = (

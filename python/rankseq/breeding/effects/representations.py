@@ -14,6 +14,7 @@ from rankseq.arrays import Array
 from rankseq.distance import Metric, cdist
 from rankseq.distance.homology import homology
 from rankseq.embed.embedding import Embedding
+from rankseq.errors import UsageError
 from rankseq.io.sequences import is_dna
 from rankseq.io.strings import read_strings
 from rankseq.segment.patterns import Pattern, compile_patterns
@@ -122,7 +123,7 @@ def _word2vec(sequences: list[str], k: int, seed: int) -> tuple[list[str], Array
     try:
         from gensim.models import Word2Vec
     except ImportError as error:
-        raise ValueError("word2vec needs gensim, which the extra `word2vec` installs") from error
+        raise UsageError("word2vec needs gensim, which the extra `word2vec` installs") from error
     # A sentence is words that do not overlap. One worker and a fixed hash make the vectors repeatable.
     sentences = [_words(sequence, k)[frame::k] for sequence in sequences for frame in range(k)]
     model = Word2Vec(

@@ -15,7 +15,7 @@ import numpy
 from rankseq.breeding.ontology.hierarchy import Ontology, Term
 from rankseq.breeding.ontology.inclusion import Features, direct_pairs, ones, supersets
 from rankseq.breeding.ontology.spelling import name_features, unique_labels
-from rankseq.errors import InputError, few, warn_of
+from rankseq.errors import InputError, UsageError, few, warn_of
 
 Evidence = Literal["auto", "names", "shared-classes", "genes", "all-classes"]
 Sets: TypeAlias = dict[str, Features]
@@ -87,13 +87,13 @@ def build_ontology(
     (['stress', 'Drought', 'heat'], {'stress'})
     """
     if not 0 <= tolerance < 1 or evidence not in get_args(Evidence):
-        raise ValueError(
+        raise UsageError(
             f"the tolerance must be from 0 to below 1, and the evidence one of {', '.join(get_args(Evidence))}"
         )
     if (features is None) == (genes is None) or isinstance(features, str):
-        raise ValueError("give either features or genes: a mapping from labels, or just the labels")
+        raise UsageError("give either features or genes: a mapping from labels, or just the labels")
     if evidence not in ("auto", "names") and (genes is None or (evidence != "genes" and classes is None)):
-        raise ValueError(f"the evidence {evidence} needs genes" + (evidence != "genes") * " and their classes")
+        raise UsageError(f"the evidence {evidence} needs genes" + (evidence != "genes") * " and their classes")
     given: Any = features if genes is None else genes
     items = [
         (str(label), found)

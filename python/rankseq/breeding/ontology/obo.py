@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from rankseq import _core
 from rankseq.breeding.ontology.hierarchy import Ontology, Term
 from rankseq.errors import InputError
-from rankseq.io.rows import iter_lines
 from rankseq.io.sequences import Path
+from rankseq.io.table.cells import iter_lines
 
 
 def _escape(text: str, reserved: str) -> str:

@@ -1,14 +1,5 @@
 """Measured traits, predicted from markers."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from rankseq.lazy import on_first_use
-
-if TYPE_CHECKING:
-    from rankseq.breeding.traits.estimator import TraitPredictor
-    from rankseq.breeding.traits.evaluation import TraitEvaluation, evaluate_trait
-
-__all__ = ["TraitEvaluation", "TraitPredictor", "evaluate_trait"]
-__getattr__, __dir__ = on_first_use(
-    __name__, {"evaluation": "TraitEvaluation evaluate_trait", "estimator": "TraitPredictor"}
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from rankseq.breeding.traits.kinship import Panel, Relations
 from rankseq.breeding.traits.model import Kernel, TraitModel
 from rankseq.breeding.traits.records import FEWEST_LINES, Records, note_confounding
-from rankseq.errors import InputError, InputWarning
-from rankseq.io.frames import join_by_name
+from rankseq.errors import InputError, InputWarning, UsageError
 from rankseq.io.genotypes import GenotypesLike, as_genotypes
 from rankseq.io.results import Result
+from rankseq.io.table import join_by_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,7 +75,7 @@ def evaluate_trait(
 ) -> TraitEvaluation:
     """Leaves out whole lines. The arguments are those of `TraitPredictor`; `folds` is their number, or each line's."""
     if kernel not in ("auto", "gblup", "rkhs") or numpy.ndim(y) != 1:
-        raise ValueError("an evaluation is of one trait, with the kernel auto, gblup or rkhs")
+        raise UsageError("an evaluation is of one trait, with the kernel auto, gblup or rkhs")
     genotypes = as_genotypes(X)
     records = Records.join(genotypes.lines, len(genotypes), y, environments, blocks)
     names = genotypes.lines or [str(row) for row in range(len(genotypes))]
@@ -83,7 +83,7 @@ def evaluate_trait(
     lines = whole.twins()[records.rows]
     if isinstance(folds, int):
         if folds < 2:
-            raise ValueError("there must be at least 2 folds")
+            raise UsageError("there must be at least 2 folds")
         fold_of = numpy.random.default_rng(seed).permutation(len(set(lines)))[pandas.factorize(lines)[0]] % folds
     else:
         given = dict(folds.items())

@@ -14,7 +14,7 @@ from rankseq.breeding.traits.joint import JointFit, fit_joint
 from rankseq.breeding.traits.kinship import Panel, Relations
 from rankseq.breeding.traits.records import FEWEST_LINES, Records, note_confounding
 from rankseq.breeding.traits.single import SingleFit, fit_single
-from rankseq.errors import InputError, few, require_fitted
+from rankseq.errors import InputError, UsageError, few, require_fitted
 from rankseq.io.genotypes import Coding, Genotypes, GenotypesLike, as_genotypes
 from rankseq.io.output import Destination
 from rankseq.io.sequences import Path
@@ -43,12 +43,12 @@ class TraitModel:
         are fitted apart, which is quicker than one at a time.
         """
         if self.kernel not in ("auto", "gblup", "rkhs", "precomputed"):
-            raise ValueError(f"the kernel is auto, gblup, rkhs or precomputed, not {self.kernel!r}")
+            raise UsageError(f"the kernel is auto, gblup, rkhs or precomputed, not {self.kernel!r}")
         self.trait_, self.flat_ = str(getattr(y, "name", None) or "trait"), numpy.ndim(y) == 1
         if self.kernel == "precomputed":
             kernel = numpy.asarray(X)
             if kernel.ndim != 2 or kernel.shape[0] != kernel.shape[1] or not numpy.isfinite(kernel.sum()):
-                raise ValueError("a precomputed kernel is a square of finite numbers")
+                raise UsageError("a precomputed kernel is a square of finite numbers")
             names = (
                 [str(name) for name in X.index]
                 if isinstance(X, pandas.DataFrame) and X.index.dtype.kind not in "iu"
@@ -77,7 +77,7 @@ class TraitModel:
         elif records.values.shape[1] == 1:
             by_line = _line_means(records, len(relations.own))
         else:
-            raise ValueError("with environments, blocks or replicates, fit one trait at a time")
+            raise UsageError("with environments, blocks or replicates, fit one trait at a time")
         choices = {"auto": ("gblup", "rkhs")}.get(self.kernel, (self.kernel,))
         bandwidths = {name: relations.median_distance() if name == "rkhs" else None for name in choices}
         fits = {
@@ -131,7 +131,7 @@ class TraitModel:
             return self._predict(self.panel_.relate(as_genotypes(X)), environments, return_std)
         cross, known = numpy.asarray(X), self.training_kernel_
         if cross.shape[1:] != known.shape[1:]:
-            raise ValueError(f"the kernel must have a column for each of the {len(known):,} training lines")
+            raise UsageError(f"the kernel must have a column for each of the {len(known):,} training lines")
         # A new line's kernel with itself is not given, so it is taken to be the usual one, unless it is a twin's.
         nearest = (cross / known.diagonal() ** 0.5).argmax(axis=1)
         is_twin = abs(cross - known[nearest]).max(axis=1) < 1e-6
@@ -169,7 +169,7 @@ class TraitModel:
     ) -> pandas.DataFrame:
         """The candidates, best first, each with its predicted value and that value's standard error."""
         if best not in ("high", "low") or not getattr(self, "flat_", True):
-            raise ValueError("a ranking is of one trait, and its best is 'high' or 'low'")
+            raise UsageError("a ranking is of one trait, and its best is 'high' or 'low'")
         candidates: Any = X if self.kernel == "precomputed" else as_genotypes(X)
         predicted, errors = self.predict(candidates, environment, return_std=True)
         names = pandas.Index(

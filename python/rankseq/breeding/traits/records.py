@@ -10,7 +10,7 @@ import pandas
 
 from rankseq.arrays import Array
 from rankseq.errors import InputError, warn_of
-from rankseq.io.frames import join_by_name
+from rankseq.io.table import join_by_name
 
 FEWEST_LINES = 5
 MOST_ENVIRONMENTS = 200

@@ -13,6 +13,7 @@ import scipy.linalg
 from scipy.linalg import lapack
 
 from rankseq.arrays import Array
+from rankseq.errors import UsageError
 
 #: Of the residual variance to the genetic one, in units of the kernel's mean diagonal.
 _LOG_RATIOS = numpy.linspace(-7, 7, 21)
@@ -80,7 +81,7 @@ def _reml(kernel: Array, values: Array) -> tuple[Array, Array]:
     ratios = numpy.exp(_LOG_RATIOS) * diagonal.mean()
     factored = [lapack.dptsv(diagonal + ratio, beside, rotated) for ratio in ratios]
     if factored[-1][3]:
-        raise ValueError("the kernel is not positive semi-definite")
+        raise UsageError("the kernel is not positive semi-definite")
     usable = [at for at, (*_, fault) in enumerate(factored) if not fault]
     pivots, solved = (numpy.array([factored[at][part] for at in usable]) for part in (0, 2))
     with_ones = rotated[:, 0] @ solved

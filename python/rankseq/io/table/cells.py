@@ -84,7 +84,7 @@ def read_rows(path: Path, sheet: str | int | None = 0) -> tuple[list[Row], str]:
     With None for `sheet`, a workbook must have only one sheet in use.
     """
     if is_workbook(path):
-        from rankseq.io.workbooks import workbook_rows
+        from rankseq.io.table.workbooks import workbook_rows
 
         rows = enumerate((list(map(tidied, cells)) for cells in workbook_rows(path, sheet)), 1)
         return [(number, cells) for number, cells in rows if any(cells)], ""

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from rankseq.errors import InputError, few, warn_of
 from rankseq.io.names import label_of
-from rankseq.io.rows import Row, read_rows
 from rankseq.io.sequences import Path, is_path
+from rankseq.io.table.cells import Row, read_rows
 
-TableLike: TypeAlias = "Path | pandas.DataFrame | Frame"
+TableLike: TypeAlias = "Path | pandas.DataFrame | Table"
 
 #: In lower case. Among names, only the empty cell is missing.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "?", "<na>")
@@ -33,7 +33,7 @@ _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{1}\d{{3}})+(?:{0}\d*)?"
 
 
 @dataclass(frozen=True)
-class Frame:
+class Table:
     #: Text from a file, and any type from a DataFrame. The index is each row's line, or its number.
     cells: pandas.DataFrame
     label: str
@@ -134,9 +134,9 @@ class Frame:
         return ",." if commas > points else ".," if points else ""
 
 
-def read_frame(table: TableLike, sheet: str | None = None, label: str = "the table") -> Frame:
+def read_table(table: TableLike, sheet: str | None = None, label: str = "the table") -> Table:
     """A path to TSV, CSV or a workbook, or a DataFrame, whose index counts as a first column if it holds names."""
-    if isinstance(table, Frame):
+    if isinstance(table, Table):
         return table
     if not is_path(table):
         if not isinstance(table, pandas.DataFrame):
@@ -146,7 +146,7 @@ def read_frame(table: TableLike, sheet: str | None = None, label: str = "the tab
             table = table.rename_axis(table.index.names if names else "").reset_index()
         header = [str(column) for column in table.columns]
         check_distinct(header, "columns", label)
-        return Frame(table.set_axis(header, axis=1).set_axis(range(1, len(table) + 1)), label)
+        return Table(table.set_axis(header, axis=1).set_axis(range(1, len(table) + 1)), label)
     label = label_of(table)
     rows, separator = read_rows(table, sheet)
     header, rows = split_header(rows, separator, label)
@@ -157,7 +157,7 @@ def read_frame(table: TableLike, sheet: str | None = None, label: str = "the tab
         raise InputError(f"column {unnamed[0] + 1} has values but no header", label)
     check_distinct([header[at] for at in used], "columns", label)
     cells = pandas.DataFrame([cells for _, cells in rows], [line for line, _ in rows], header, dtype=object)
-    return Frame(cells.iloc[:, used], label, table)
+    return Table(cells.iloc[:, used], label, table)
 
 
 def split_header(rows: list[Row], separator: str, label: str) -> tuple[list[str], list[Row]]:

@@ -69,7 +69,7 @@ def open_streamed_table(
 
 def _write_rows(file: BinaryIO, suffix: str, rows: Iterable[Sequence[object]], digits: int = 6) -> None:
     if suffix == "xlsx":
-        from rankseq.io.workbooks import write_workbook
+        from rankseq.io.table.workbooks import write_workbook
 
         write_workbook(file, ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows))
     elif suffix == "csv":

@@ -1,0 +1,10 @@
+from .actuators import Actuators as Actuators
+from .actuators import find_actuators as find_actuators
+from .effects import EffectClassifier as EffectClassifier
+from .effects import evaluate_effects as evaluate_effects
+from .ontology import Ontology as Ontology
+from .ontology import build_ontology as build_ontology
+from .ontology import read_obo as read_obo
+from .programme import simulate_programme as simulate_programme
+from .traits import TraitPredictor as TraitPredictor
+from .traits import evaluate_trait as evaluate_trait

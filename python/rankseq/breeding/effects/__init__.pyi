@@ -1,0 +1,3 @@
+from .estimator import EffectClassifier as EffectClassifier
+from .evaluation import EffectEvaluation as EffectEvaluation
+from .evaluation import evaluate_effects as evaluate_effects

@@ -1,0 +1,5 @@
+"""The one reader and the one writer of tables: TSV, CSV and workbooks."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .table import Table as Table
+from .table import TableLike as TableLike
+from .table import check_distinct as check_distinct
+from .table import join_by_name as join_by_name
+from .table import read_table as read_table
+from .table import refuse_summary_row as refuse_summary_row
+from .writer import open_streamed_table as open_streamed_table
+from .writer import write_frame as write_frame
+from .writer import write_table as write_table
+from .writer import write_vectors as write_vectors

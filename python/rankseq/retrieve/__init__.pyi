@@ -1,0 +1,10 @@
+from .clusters import Clusters as Clusters
+from .clusters import cluster as cluster
+from .estimator import NeighbourClassifier as NeighbourClassifier
+from .features import Features as Features
+from .features import read_features as read_features
+from .matches import Matches as Matches
+from .matches import search as search
+from .votes import Predictions as Predictions
+from .votes import classify as classify
+from .votes import cross_validate as cross_validate
