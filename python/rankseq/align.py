@@ -5,15 +5,18 @@ from __future__ import annotations
 import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
+from functools import partial
 from typing import Literal, TypeAlias, overload
 
 from rankseq import _core
+from rankseq.draw.page import Page
 from rankseq.errors import InputError, UsageError, warn_of
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import compression_of, suffix_of
 from rankseq.io.output import Destination, open_output, open_plain
 from rankseq.io.reads import estimate_bases, open_reads
+from rankseq.io.results import Columns, Result
 from rankseq.io.sequences import Letters, Sequences, as_bytes, is_one_sequence, is_path, name_of
 from rankseq.settings import thread_count
 from rankseq.store import Index, as_index
@@ -59,8 +62,8 @@ class Coverage:
     width: int
 
 
-@dataclass(frozen=True, slots=True)
-class AlignSummary:
+@dataclass(frozen=True, repr=False)
+class AlignSummary(Result):
     """What `Aligner.align_file` counted. Mates count singly."""
 
     reads: int
@@ -80,10 +83,11 @@ class AlignSummary:
     #: If fast mode left over a fifth unmapped: the share of a sample of those that sensitive mode maps.
     sensitive_gain: float | None
     #: If it was asked for.
-    coverage: Coverage | None = field(default=None, repr=False)
+    coverage: Coverage | None = None
+    files: list[object] = field(default_factory=list)
 
     def counts(self) -> dict[str, object]:
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "coverage"}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name not in ("coverage", "files")}
 
     def describe(self) -> str:
         def percent(count: int) -> str:
@@ -101,6 +105,23 @@ class AlignSummary:
             more = f"about {gain:.0%} more of the reads" if gain >= 0.01 else "hardly any more reads"
             lines.append(f"judging by a sample, --mode sensitive would map {more}")
         return "\n".join(lines)
+
+    def to_columns(self) -> Columns:
+        return {name: [value] for name, value in self.counts().items()}
+
+    def page(self) -> Page:
+        from rankseq.draw.coverage import paint_coverage
+
+        answer = f"{self.mapped / max(self.reads, 1):.1%} of {self.reads:,} reads align"
+        details = self.describe().splitlines()
+        if self.coverage is None:
+            return Page("Alignment", f"{answer}.", details=details)
+        if self.identity is not None:
+            depth = sum(self.coverage.bases) / sum(self.coverage.contigs.values())
+            answer += f", with {self.identity:.1%} identity and a mean depth of {depth:,.1f}"
+        paint = partial(paint_coverage, **asdict(self.coverage))
+        caption = "How many reads cover each part of the reference, and how closely they match it."
+        return Page("Alignment", f"{answer}.", paint, caption, details)
 
 
 class Aligner:
@@ -216,7 +237,7 @@ class Aligner:
             counts, notes = self._core.align_stream(*open_reads(reads, mates), interleaved, options, file, progress)
         warn_of(notes)
         counts["coverage"] = Coverage(self.index.contigs, *counts["coverage"]) if coverage else None
-        return AlignSummary(**counts)
+        return AlignSummary(**counts, files=list(filter(is_path, [reads, mates, *self.index.files])))
 
     def _refuse_hours_of_work(self, files: list[Sequences | None]) -> None:
         # A read that matches nowhere is the slowest kind.

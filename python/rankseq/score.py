@@ -6,21 +6,21 @@ import contextlib
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from functools import partial
+from typing import Literal, TypeAlias
 
 from rankseq import _core
-from rankseq.errors import warn_of
+from rankseq.draw.page import Page
+from rankseq.errors import few, warn_of
 from rankseq.io.genomes import Genomes
 from rankseq.io.output import Destination
 from rankseq.io.reads import open_reads
+from rankseq.io.results import Columns, Result
 from rankseq.io.sequences import Path, Sequences, is_path
-from rankseq.io.table import open_streamed_table, write_table
+from rankseq.io.table import open_streamed_table
 from rankseq.io.taxonomy import Taxonomy, least_identity, read_taxonomy
 from rankseq.settings import check_seed, thread_count
 from rankseq.store import Index, as_index
-
-if TYPE_CHECKING:
-    import pandas
 
 Mode: TypeAlias = Literal["auto", "fast", "sensitive", "exact"]
 
@@ -53,8 +53,8 @@ class GenomeScore:
     taxon: str | None = None
 
 
-@dataclass(frozen=True)
-class GenomeScores:
+@dataclass(frozen=True, repr=False)
+class GenomeScores(Result):
     """The result of `score_genomes`."""
 
     #: Best first.
@@ -64,7 +64,7 @@ class GenomeScores:
     #: The mode that was used.
     mode: str
     index: Index
-    _inputs: list[object] = dataclasses.field(repr=False)
+    files: list[object]
 
     @property
     def winner(self) -> str | None:
@@ -76,20 +76,8 @@ class GenomeScores:
         """The share of each source: the winner's is 1 unless the sample is mixed."""
         return {row.genome: row.share for row in self.rows if row.share is not None}
 
-    def to_frame(self) -> pandas.DataFrame:
-        import pandas
-
-        return pandas.DataFrame(self.rows)
-
-    def write(self, destination: Destination) -> None:
-        """TSV, or CSV or a workbook by the suffix."""
-        columns = [field.name for field in dataclasses.fields(GenomeScore)]
-        write_table(
-            destination,
-            columns,
-            ([getattr(row, name) for name in columns] for row in self.rows),
-            self._inputs,
-        )
+    def to_columns(self) -> Columns:
+        return {each.name: [getattr(row, each.name) for row in self.rows] for each in dataclasses.fields(GenomeScore)}
 
     def describe(self) -> str:
         best = self.rows[0]
@@ -105,6 +93,23 @@ class GenomeScores:
         if best.taxon:
             lines.append(f"deepest rank that the reads support: {best.rank} {best.taxon}")
         return "\n".join(lines)
+
+    def page(self) -> Page:
+        from rankseq.draw.predictions import paint_bars
+
+        best = self.rows[0]
+        if self.winner is None:
+            answer = "No genome fits these reads better than chance."
+        elif len(self.mixture) > 1:
+            sources = [f"{name} ({share:.0%})" for name, share in self.mixture.items()]
+            answer = f"The reads are a mixture of {few(sources)}."
+        else:
+            answer = f"The reads fit {best.genome} best, with {best.identity or 0:.1%} identity."
+        table = self.to_frame().dropna(axis=1, how="all")
+        distances = table.set_index("genome").score_per_base
+        paint = partial(paint_bars, values=distances, title="distance to the reads (LRD a base)")
+        caption = "The shorter the bar, the better the fit."
+        return Page("Which genome", answer, paint, caption, self.describe().splitlines(), {"Genomes": table})
 
 
 def score_genomes(

@@ -1,12 +1,18 @@
 """What a command tells the user on standard error."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from rankseq.io.results import Result
 
 
 def tell(message: str) -> None:
@@ -37,7 +43,7 @@ def progress(unit: str) -> Iterator[Callable[[int], None] | None]:
         yield update
 
 
-def write_report(result: object, path: str | None, inputs: Iterable[object] = ()) -> None:
+def write_report(result: Result, path: str | None, inputs: Iterable[object] = ()) -> None:
     if path:
         from rankseq import report
 

@@ -14,7 +14,6 @@ from rankseq.cli.console import tell, write_report
 from rankseq.errors import InputError, few
 from rankseq.io.names import is_workbook
 from rankseq.io.results import Result
-from rankseq.io.table import write_frame
 
 if TYPE_CHECKING:
     from rankseq.breeding.effects.model import EffectModel
@@ -148,7 +147,8 @@ def train(output: str, report: str | None, **given: Any) -> None:
 
         model = TraitModel(lesson.kernel, lesson.seed).fit(*data)
     model.save(output)
-    write_report(report and lesson.evaluate(data, folds=5), report)
+    if report:
+        write_report(lesson.evaluate(data, folds=5), report)
     tell(model.describe())
 
 
@@ -194,18 +194,18 @@ def predict(
     Lines come best first, with standard errors. Labels come with the neighbours and classes that speak for them.
     """
     from rankseq.breeding.traits.model import STORED, TraitModel
-    from rankseq.report import pages
+    from rankseq.breeding.traits.ranking import Ranking
 
     options.check_paths(inputs=[model, inputs], outputs=[output, report])
+    result: Result
     if STORED.is_kind_of(model):
         predictor = TraitModel.load(model)
-        table = predictor.rank(inputs, best, environment).reset_index()
-        page = pages.of_ranking(table, predictor.trait_, best)
+        result = Ranking(predictor.rank(inputs, best, environment), predictor.trait_, best, [model, inputs])
     else:
         from rankseq.breeding.effects.model import EffectModel
+        from rankseq.breeding.effects.predictions import EffectPredictions
 
-        table = EffectModel.load(model, threads=threads).explain(inputs, least)
-        page = pages.of_labels(table)
-    write_frame(output, table)
-    write_report(page, report)
-    tell(page.answer)
+        result = EffectPredictions(EffectModel.load(model, threads=threads).explain(inputs, least), [model, inputs])
+    result.write(output)
+    write_report(result, report)
+    tell(result.describe())

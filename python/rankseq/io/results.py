@@ -1,38 +1,100 @@
-"""What every result that is a table can do."""
+"""The base of every result."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
+from rankseq import draw
+from rankseq.draw.page import Page, sentence
+from rankseq.errors import UsageError
 from rankseq.io.output import Destination
+from rankseq.io.sequences import Path
 from rankseq.io.table import write_table
 
 if TYPE_CHECKING:
     import pandas
 
+    from rankseq.arrays import Values
+
+#: A table, by the names of its columns. Each is a list or an array, and all have one length.
+Columns: TypeAlias = "Mapping[str, Sequence[object] | Values]"
+
+# Arrays become Python objects this many rows at a time, so that writing needs little memory.
+_BATCH_ROWS = 50_000
+
 
 class Result(ABC):
-    columns: ClassVar[Sequence[str]]
-    #: Of the numbers in text.
+    """What an analysis returns: a summary, a table, a file and a report page.
+
+    A subclass is a frozen dataclass that defines `files`, `describe` and `to_columns`. It overrides `page` to add a
+    picture, and `write` if it has a format of its own.
+
+    Examples
+    --------
+    >>> import rankseq
+    >>> result = rankseq.retrieve.search(["wheat", "oat", "rye"], ["what"], k=2)
+    >>> result.to_columns()["match"]
+    ['wheat', 'oat']
+    """
+
+    #: The significant digits of the numbers that `write` puts in text.
     digits: ClassVar[int] = 6
 
-    @abstractmethod
-    def rows(self) -> Iterable[Sequence[object]]: ...
+    if TYPE_CHECKING:
+
+        @property
+        def files(self) -> Sequence[object]:
+            """The inputs. No method replaces one that is a file."""
 
     @abstractmethod
     def describe(self) -> str:
         """The summary that the command prints."""
 
+    @abstractmethod
+    def to_columns(self) -> Columns:
+        """The table, as a list or an array for each column."""
+
     def to_frame(self) -> pandas.DataFrame:
+        """The table, as a DataFrame."""
         import pandas
 
-        return pandas.DataFrame(list(self.rows()), columns=list(self.columns))
+        return pandas.DataFrame(dict(self.to_columns()))
 
     def write(self, destination: Destination) -> None:
-        """TSV, or CSV or a workbook by the suffix. It refuses to replace a file that the result was made from."""
-        write_table(destination, self.columns, self.rows(), getattr(self, "files", ()), self.digits)
+        """Writes the table as TSV or, by the suffix, as CSV or a workbook."""
+        columns = self.to_columns()
+        write_table(destination, list(columns), _rows_of(columns), self.files, self.digits)
+
+    def page(self) -> Page:
+        """The content of the report, which `rankseq.report.write_report` saves as HTML."""
+        answer, *details = self.describe().splitlines()
+        return Page(type(self).__name__, sentence(answer), details=details, tables={"Table": self.to_frame()})
+
+    def draw(self, path: Path) -> None:
+        """Saves the report's picture as SVG, PDF or PNG, by the suffix."""
+        paint = self.page().paint
+        if paint is None:
+            raise UsageError(f"this {type(self).__name__} has no picture")
+        draw.save(paint, path, self.files)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.describe()}>"
+        return f"<{type(self).__name__}: {'; '.join(self.describe().splitlines())}>"
+
+
+def columns_of_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> Columns:
+    """For a small table that is easier to make a row at a time."""
+    table = list(rows)
+    return {name: [row[at] for row in table] for at, name in enumerate(names)}
+
+
+def columns_of_frame(frame: pandas.DataFrame) -> Columns:
+    """The columns of a DataFrame, without its index."""
+    return {str(name): column.to_numpy() for name, column in frame.items()}
+
+
+def _rows_of(columns: Columns) -> Iterator[Sequence[object]]:
+    for start in range(0, max(map(len, columns.values()), default=0), _BATCH_ROWS):
+        batch = (column[start : start + _BATCH_ROWS] for column in columns.values())
+        yield from zip(*(part if isinstance(part, Sequence) else part.tolist() for part in batch), strict=True)

@@ -12,6 +12,7 @@ from rankseq.errors import UsageError
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_output
+from rankseq.io.results import Columns, Result
 from rankseq.io.table import write_table
 from rankseq.settings import thread_count
 from rankseq.store import GenomeSet, as_genome_set
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-@dataclass(frozen=True)
-class DistanceMatrix:
+@dataclass(frozen=True, repr=False)
+class DistanceMatrix(Result):
     """The result of `distance_matrix`. `numpy.asarray` takes it."""
 
     _core: _core.Matrix = field(repr=False)
@@ -60,6 +61,9 @@ class DistanceMatrix:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return self.values if dtype is None else self.values.astype(dtype)
 
+    def to_columns(self) -> Columns:
+        return dict(zip(self.columns, self.values.T, strict=True))
+
     def to_frame(self) -> pandas.DataFrame:
         import pandas
 
@@ -77,6 +81,8 @@ class DistanceMatrix:
 
     def describe(self) -> str:
         kind = "raw LRD" if self.raw else "substitutions per site"
+        if not self.sets:
+            return f"given distances between {len(self.rows):,} genomes"
         lines = [" against ".join(genomes.describe() for genomes in self.sets) + f"; {kind} at -p {self.p} -m {self.m}"]
         count, first = (0, []) if self.raw else self._core.unrelated(20)
         if count:

@@ -11,10 +11,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from rankseq import _core
+from rankseq.draw.page import Page
 from rankseq.errors import UsageError, warn_of
 from rankseq.io.genomes import Genomes, open_genomes
 from rankseq.io.output import Destination, open_output
 from rankseq.io.reads import open_reads
+from rankseq.io.results import Columns, Result, columns_of_frame
 from rankseq.io.sequences import Path, Sequences, is_path
 from rankseq.io.table import open_streamed_table
 from rankseq.io.taxonomy import least_identity, read_taxonomy
@@ -30,8 +32,8 @@ if TYPE_CHECKING:
 _NUMBER_COLUMNS = range(1, 8)
 
 
-@dataclass(frozen=True)
-class Placements:
+@dataclass(frozen=True, repr=False)
+class Placements(Result):
     """The result of `place`. What was not sent to a file is held here."""
 
     backbone: Backbone
@@ -42,7 +44,7 @@ class Placements:
     #: The tree with each query at its best place, if that was asked for.
     grafted: Tree | None = field(repr=False)
     _held: dict[str, bytes] = field(repr=False)
-    _inputs: list[object] = field(repr=False)
+    files: list[object]
 
     @property
     def jplace(self) -> dict[str, Any]:
@@ -53,6 +55,9 @@ class Placements:
         """The names of the queries that do not belong."""
         return self._take("unplaced").decode().split("\n")[:-1]
 
+    def to_columns(self) -> Columns:
+        return columns_of_frame(self.to_frame())
+
     def to_frame(self) -> pandas.DataFrame:
         """A row for each placed query: its best edge, its central edge, and its taxon if there is a taxonomy."""
         import pandas
@@ -62,19 +67,13 @@ class Placements:
 
     def write(self, destination: Destination) -> None:
         """As jplace."""
-        with open_output(destination, self._inputs) as file:
+        with open_output(destination, self.files) as file:
             file.write(self._take("jplace"))
 
     def paint(self, figure: Figure) -> None:
         from rankseq.draw.trees import paint_tree
 
         paint_tree(figure, self.backbone.tree._core, mass={edge: mass for edge, mass in enumerate(self.mass) if mass})
-
-    def draw(self, path: Path) -> None:
-        """The tree with the placed mass on its edges, as SVG, PDF or PNG by the suffix."""
-        from rankseq import draw
-
-        draw.save(self.paint, path, self._inputs)
 
     def describe(self) -> str:
         counts = f"{self.placed:,} of {self.queries:,} queries placed; {self.queries - self.placed:,} do not belong"
@@ -84,6 +83,32 @@ class Placements:
         if name not in self._held:
             raise UsageError("the results were streamed to files; call place without destinations to hold them")
         return self._held[name]
+
+    def page(self) -> Page:
+        import pandas
+
+        places = self._edge_names()
+        table = pandas.DataFrame({"edge": range(len(places)), "leads to": places, "mass": self.mass})
+        table = table.query("mass > 0").sort_values("mass", ascending=False, kind="stable")
+        answer = f"{self.placed:,} of {self.queries:,} queries belong on this tree"
+        if len(table):
+            share = table.mass.iloc[0] / table.mass.sum()
+            answer += f", and {share:.0%} of their weight is on the branch to {table['leads to'].iloc[0]}"
+        caption = "Each circle is the queries that were placed on a branch."
+        return Page("Placement", f"{answer}.", self.paint, caption, self.describe().splitlines(), {"Branches": table})
+
+    def _edge_names(self) -> list[str]:
+        """For each edge, the tip or the group of tips that it leads to."""
+        below: dict[int, tuple[int, str, str]] = {}
+        for at, (name, _, parent) in enumerate(self.backbone.tree._core.nodes()):
+            count, first, last = below.setdefault(at, (1, name, name))
+            if parent is not None:
+                before, leftmost, _ = below.get(parent, (0, first, ""))
+                below[parent] = before + count, leftmost, last
+        return [
+            first if count == 1 else f"the group of {count:,} from {first} to {last}"
+            for count, first, last in map(below.__getitem__, range(len(self.mass)))
+        ]
 
 
 def place(

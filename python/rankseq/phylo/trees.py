@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from rankseq import _core
+from rankseq.draw.page import Page, sentence
 from rankseq.errors import InputError, UsageError
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import is_workbook
 from rankseq.io.output import Destination, open_output
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.sequences import Path, is_path
 from rankseq.io.trees import to_biopython
 from rankseq.phylo.distances import DistanceMatrix, choose_parameters
@@ -32,8 +34,8 @@ _MOST_WITH_DEFAULT_SUPPORT = 200
 _MOST_BYTES_KEPT = 50_000_000
 
 
-@dataclass(frozen=True)
-class Tree:
+@dataclass(frozen=True, repr=False)
+class Tree(Result):
     """The result of `build_tree`. Inner labels are support values in percent."""
 
     _core: _core.Tree = field(repr=False)
@@ -61,11 +63,25 @@ class Tree:
 
         paint_tree(figure, self._core, matrix=(self.distances.rows, self.distances.values) if self.distances else None)
 
-    def draw(self, path: Path) -> None:
-        """The tree beside a heat map of the distances, as SVG, PDF or PNG by the suffix."""
-        from rankseq import draw
+    def to_columns(self) -> Columns:
+        """A row for each node, children before their parents. The name of an inner node is its support."""
+        nodes = self._core.nodes()
+        return {"node": range(len(nodes)), **columns_of_rows(("name", "length", "parent"), nodes)}
 
-        draw.save(self.paint, path, self.files)
+    def describe(self) -> str:
+        nodes = self._core.nodes()
+        inner = {parent for _, _, parent in nodes}
+        text = f"a tree of {len(nodes) - len(inner) + 1:,} genomes"
+        if supports := [float(name) for at, (name, _, _) in enumerate(nodes) if at in inner and name]:
+            sure = sum(support >= 70 for support in supports)
+            text += f", in which {sure:,} of {len(supports):,} splits have a support of 70% or more"
+        return text
+
+    def page(self) -> Page:
+        caption = "The length of a path is the distance between its genomes."
+        if self.replicates:
+            caption += f" A number is the percentage of {self.replicates:,} resamplings that have that split."
+        return Page("Tree", sentence(self.describe()), self.paint, caption)
 
 
 def build_tree(

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from rankseq.errors import InputError
 from rankseq.io.output import Destination, open_output
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.sequences import Path
 from rankseq.io.table import check_distinct, read_table
 
@@ -56,6 +56,9 @@ class Cohort(Result):
     def describe(self) -> str:
         genomes = {known["genome"] for known in self.samples.values() if "genome" in known}
         return f"{len(self.samples):,} samples, which come from {len(genomes):,} genome(s)"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
 
 
 def _inert(value: object) -> object:

@@ -10,7 +10,7 @@ import numpy
 
 from rankseq.cluster import Linkage, cut_hierarchy
 from rankseq.distance.metrics import MetricLike
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.retrieve.space import ObjectsLike, Space, open_space
 
 if TYPE_CHECKING:
@@ -41,6 +41,9 @@ class Clusters(Result):
             f"{len(self.labels):,} items in {len(sizes):,} clusters, by {self._space.metric}; "
             f"the largest has {sizes.max():,}, and {(sizes == 1).sum():,} have one"
         )
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
 
 
 def cluster(

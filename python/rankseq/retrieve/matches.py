@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from rankseq.distance.metrics import MetricLike, Progress
 from rankseq.errors import UsageError
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.retrieve.space import ObjectsLike, Space, open_space
 
 
@@ -39,6 +39,9 @@ class Matches(Result):
     def describe(self) -> str:
         sizes = f"{len(self._space.queries):,} queries among {len(self._space.collection):,}"
         return f"{len(self.items):,} matches for {sizes}, by {self._space.metric}"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
 
 
 def search(

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from rankseq.distance.metrics import Metric, MetricLike
 from rankseq.errors import InputError, UsageError, few, warn_of
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.retrieve.space import Objects, ObjectsLike, open_space, read_objects
 
 #: By name, as a mapping or a Series indexed by name; or in order, as a list or an array.
@@ -55,6 +55,9 @@ class Predictions(Result):
 
     def describe(self) -> str:
         return f"{len(self.names):,} queries got {len(set(self.labels)):,} different labels, by {self.metric}"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
 
 
 @dataclass(frozen=True, repr=False)

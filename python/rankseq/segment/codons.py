@@ -15,7 +15,7 @@ from rankseq import _core
 from rankseq.errors import UsageError, warn_of
 from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_output
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.sequences import Letters, Sequences, open_sequences
 from rankseq.io.table import open_streamed_table
 
@@ -85,6 +85,9 @@ class CodonUsage(Result):
 
     def describe(self) -> str:
         return f"{sum(self.counts.values()):,} codons"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
 
 
 def codon_usage(dna: Sequences, frames: Sequence[int] = (1,), code: int = 1) -> CodonUsage:

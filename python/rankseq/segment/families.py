@@ -12,7 +12,7 @@ from rankseq.cluster import cut_hierarchy
 from rankseq.distance.homology import Kinship, homology
 from rankseq.errors import InputError
 from rankseq.io.proteins import iter_proteins
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.sequences import Sequences
 from rankseq.io.strings import read_strings
 from rankseq.segment.motifs import MotifFinder
@@ -59,6 +59,9 @@ class Families(Result):
     def describe(self) -> str:
         members = sum(len(family.members) for family in self.families)
         return f"{len(self.families):,} families with a pattern hold {members:,} of {self.proteins:,} proteins"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
 
 
 def learn_families(proteins: Sequences, *, min_size: int = 3, threads: int | None = None) -> Families:

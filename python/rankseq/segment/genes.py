@@ -13,7 +13,7 @@ from rankseq import _core
 from rankseq.errors import UsageError, warn_of
 from rankseq.io.names import names_a_table, suffix_of
 from rankseq.io.output import Destination, open_output
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.sequences import Path, Sequences, open_sequences
 from rankseq.settings import thread_count
 
@@ -134,6 +134,9 @@ class Genes(Result):
         return f"{found} in {bases:,} bases of {records:,} record(s)" + (
             f", by the {self.model} model" if self.model else ""
         )
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
 
 
 def _is_table(destination: Destination, format: Format | None) -> bool:

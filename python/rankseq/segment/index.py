@@ -15,9 +15,11 @@ import numpy
 import pandas
 from numpy.typing import NDArray
 
+from rankseq.draw.page import Page
 from rankseq.errors import InputError, UsageError, few
 from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_folder, open_output
+from rankseq.io.results import Columns, Result, columns_of_frame
 from rankseq.io.sequences import Path
 from rankseq.io.stored import StoredKind
 from rankseq.io.table import write_frame
@@ -35,7 +37,7 @@ _REGION = re.compile(r"(.+):([\d,]+)(?:-|\.\.)([\d,]+)")
 
 
 @dataclass(frozen=True, repr=False)
-class Segments:
+class Segments(Result):
     """All the segments of some DNA, or those that `find` has selected."""
 
     table: pandas.DataFrame
@@ -191,12 +193,6 @@ class Segments:
         whole = self.letters.table
         paint_genes(figure, whole[whole.gene.isin(set(self.table.gene) - {""})])
 
-    def draw(self, path: Path) -> None:
-        """A map of the genes that these segments belong to, as SVG, PDF or PNG."""
-        from rankseq import draw
-
-        draw.save(self.paint, path, self.files)
-
     def describe(self) -> str:
         counts = self.table.groupby("kind", sort=False, observed=True).size()
         return (
@@ -205,8 +201,18 @@ class Segments:
             + ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
         )
 
-    def __repr__(self) -> str:
-        return f"<Segments: {self.describe()}>"
+    def to_columns(self) -> Columns:
+        return columns_of_frame(self.to_frame())
+
+    def page(self) -> Page:
+        domains = self.table[self.table.kind == "domain"]
+        holders = domains.astype({"name": str, "gene": str}).groupby("name").gene.unique()
+        classes = pandas.DataFrame({"genes": holders.map(len), "examples": [few(list(ids), 6) for ids in holders]})
+        table = classes.sort_values("genes", ascending=False, kind="stable").rename_axis("class").reset_index()
+        genes = f"{sum(self.letters.contigs.values()):,} bases hold {(self.table.kind == 'gene').sum():,} genes"
+        answer = f"{genes}, of which {domains.gene.nunique():,} have a known class of protein."
+        caption = "Blue is genes, or their coding parts. Red is those that have a class, or where it was found."
+        return Page("Segments", answer, self.paint, caption, [self.describe()], {"Classes": table})
 
 
 def _name(row: Any) -> str:

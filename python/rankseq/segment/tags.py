@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 from rankseq.io.proteins import Protein, iter_proteins
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.sequences import Path, Sequences
 from rankseq.segment.patterns import CATALOGUE, Compiled, PatternsLike, compile_patterns
 from rankseq.settings import thread_count
@@ -55,6 +55,9 @@ class Tags(Result):
     def describe(self) -> str:
         tagged, classes = {each.protein for each in self.tags}, {each.name for each in self.tags}
         return f"{len(self):,} tags of {len(classes):,} classes, on {len(tagged):,} of {self.proteins:,} proteins"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
 
 
 def tag(

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas
 
 from rankseq.arrays import Array
-from rankseq.io.results import Result
+from rankseq.draw.page import Page, sentence
+from rankseq.io.results import Columns, Result, columns_of_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -98,3 +99,19 @@ class Actuators(Result):
             f"{compared} show {len(self.clusters)} clusters and {len(self.axes)} axes, of which {named} match a "
             "known factor"
         )
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
+
+    def page(self) -> Page:
+        answer = self.describe()
+        named = self.axes if (self.axes.factor != UNEXPLAINED).any() else self.summary
+        if len(named := named[named.factor != UNEXPLAINED].sort_values("p", kind="stable")):
+            answer = "; ".join(f"with {row.factor}: {row.signature}" for row in named[:3].itertuples())
+        caption = "Red is up and blue is down. A dot marks a match that shuffled trials seldom reach."
+        details = [
+            self.describe(),
+            "A cluster is rows that behave alike, and an axis is one of several influences that act at once.",
+            "A match is a correlation. Factors that go together cannot be told apart.",
+        ]
+        return Page("Actuators", sentence(answer), self.paint, caption, details, {"Clusters and axes": self.to_frame()})

@@ -15,8 +15,9 @@ from rankseq.breeding.effects.model import EffectModel
 from rankseq.breeding.effects.representations import Space
 from rankseq.breeding.effects.stacking import families
 from rankseq.distance.homology import Homologues
+from rankseq.draw.page import Page, sentence
 from rankseq.errors import InputError, UsageError
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.strings import StringsLike
 
 if TYPE_CHECKING:
@@ -76,6 +77,14 @@ class EffectEvaluation(Result):
             for kind in self.folds
         )
         return f"Fmax over {self.truth.shape[1]:,} labels is {' and '.join(parts)}"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
+
+    def page(self) -> Page:
+        caption = "On the diagonal, a probability means what it says. Homology folds stand for new families."
+        details = ["Fmax is the best balance of precision and recall, from 0 to 1. An AUROC of 0.5 is chance."]
+        return Page("Prediction", sentence(self.describe()), self.paint, caption, details, {"Scores": self.to_frame()})
 
 
 class _Fold(EffectModel):

@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from rankseq.breeding.ontology.spelling import likely_typos, spelling_key
+from rankseq.draw.page import Page
 from rankseq.io.names import names_a_table
 from rankseq.io.output import Destination, open_output
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.sequences import Path, is_path
 
 if TYPE_CHECKING:
@@ -147,13 +148,25 @@ class Ontology(Result):
             figure, [" = ".join(term.labels) for term in self.terms], [list(term.parents) for term in self.terms]
         )
 
-    def draw(self, path: Path) -> None:
-        """As SVG, PDF or PNG."""
-        from rankseq import draw
-
-        draw.save(self.paint, path, self.files)
-
     def describe(self) -> str:
         edges, alone = sum(len(term.parents) for term in self.terms), sum(not term.parents for term in self.terms)
         classes = f"{len(self.labels):,} labels in {len(self.terms):,} classes"
         return f"{classes}, with {edges:,} edges from {self.evidence}; {alone:,} classes have no parent"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
+
+    def page(self) -> Page:
+        import pandas
+
+        edges = self.to_frame().query("parent != ''")
+        effects = f"{len(self.labels):,} effects"
+        if len(edges):
+            answer = f"{edges.label.nunique():,} of {effects} are a kind of another, by {self.evidence}."
+        else:
+            answer = f"No hierarchy was found among {effects}."
+        typos = pandas.DataFrame(self.typos, columns=["label", "like"])
+        caption = "An effect stands under the one that it is a kind of."
+        return Page(
+            "Ontology", answer, self.paint, caption, tables={"Why each edge is there": edges, "Perhaps typos": typos}
+        )

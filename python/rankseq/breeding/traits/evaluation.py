@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 from rankseq.breeding.traits.kinship import Panel, Relations
 from rankseq.breeding.traits.model import Kernel, TraitModel
 from rankseq.breeding.traits.records import FEWEST_LINES, Records, note_confounding
+from rankseq.draw.page import Page
 from rankseq.errors import InputError, InputWarning, UsageError
 from rankseq.io.genotypes import GenotypesLike, as_genotypes
-from rankseq.io.results import Result
+from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.table import join_by_name
 
 if TYPE_CHECKING:
@@ -61,6 +62,14 @@ class TraitEvaluation(Result):
         ours, trivial = self.to_frame()[["rmse", "rmse_of_the_mean"]].mean()
         found = f"for lines that the model has not seen, {self.trait} is predicted with r = {self.r:.3f}"
         return f"{found} and an error of {ours:.4g}; their mean alone has r = 0 and an error of {trivial:.4g}"
+
+    def to_columns(self) -> Columns:
+        return columns_of_rows(self.columns, self.rows())
+
+    def page(self) -> Page:
+        answer = f"For new lines, {self.trait} is predicted with a correlation of {self.r:.2f}."
+        caption = "Each point is a record of a line that the model had not seen. The line is a perfect prediction."
+        return Page("Prediction", answer, self.paint, caption, [self.describe()], {"Environments": self.to_frame()})
 
 
 def evaluate_trait(

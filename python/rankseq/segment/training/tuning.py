@@ -13,6 +13,7 @@ from rankseq import _core
 from rankseq.arrays import Array
 from rankseq.errors import InputError
 from rankseq.io.output import Destination, open_stored
+from rankseq.io.results import Columns, Result
 from rankseq.io.sequences import Path, Sequences
 from rankseq.segment.genes import read_genes
 from rankseq.segment.training.accuracy import Accuracy, Chain, Truth
@@ -41,7 +42,7 @@ _GENERATIONS, _POPULATION = 24, 16
 
 
 @dataclass(frozen=True, repr=False)
-class TrainedModel:
+class TrainedModel(Result):
     """The result of `train_gene_model`. Once saved, its file can be the `model` of `find_genes`."""
 
     tables: _core.GeneTables
@@ -59,6 +60,9 @@ class TrainedModel:
     def describe(self) -> str:
         scores = f"exon F1 is {self.accuracy.exon:.1f} and gene F1 {self.accuracy.gene:.1f}"
         return f"learned from {self.genes:,} genes; on {self.held_out:,} of them, held out, {scores}"
+
+    def to_columns(self) -> Columns:
+        return {"weight": list(self.weights), "value": list(self.weights.values())}
 
 
 class _Examiner:
