@@ -122,7 +122,7 @@ def distance_matrix(
         raise UsageError("a part is from 1 to the number of parts, and is of calibrated distances of all against all")
     sets = tuple(as_genome_set(each, threads) for each in (queries, genomes) if each is not None)
     if raw and m is None:
-        # Without frames, m alone has to span the drift that indels add up to.
+        # Raw LRD follows no diagonal, so m alone has to span the drift that indels add up to.
         m = max(*sets[-1].genomes.values(), 100) // 25
     chosen = choose_parameters(sets[-1], p, m)
     columns = None if queries is None else sets[1]._packed

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use rankseq_core::lrd::DnaLrd;
-use rankseq_core::phylo::{self, Calibration, Method, Rooting, TreeOptions, Triangle};
+use rankseq_core::phylo::{self, CalibratedLrd, Method, Rooting, TreeOptions, Triangle};
 
 use crate::call::{PyWriter, UsageError, raise, run, run_with_progress};
 use crate::index::Reference;
@@ -47,7 +47,7 @@ impl Matrix {
 /// p and m, each as given or else chosen for these genomes.
 #[pyfunction]
 pub fn choose_parameters(genomes: &Reference, p: Option<usize>, m: Option<usize>) -> (usize, usize) {
-    let DnaLrd { p, m } = Calibration::choose(&genomes.0, p, m);
+    let DnaLrd { p, m } = CalibratedLrd::choose(&genomes.0, p, m);
     (p, m)
 }
 
@@ -63,11 +63,15 @@ pub fn distances(
     threads: usize,
     progress: Option<Bound<PyAny>>,
 ) -> PyResult<Matrix> {
-    let (queries, references, (p, m)) = (queries.0.clone(), references.map(|references| references.0.clone()), p_and_m);
+    let queries = queries.0.clone();
+    let references = references.map(|references| references.0.clone());
+    let (p, m) = p_and_m;
     let matrix = run_with_progress(py, threads, progress, move || match (raw, part) {
         (true, _) => phylo::raw_distances(&queries, references.as_deref(), DnaLrd { p, m }),
-        (_, Some((part, parts))) => phylo::part_of_distances(&queries, part, parts, Calibration::new(DnaLrd { p, m })?),
-        _ => phylo::distances(&queries, references.as_deref(), Calibration::new(DnaLrd { p, m })?),
+        (_, Some((part, parts))) => {
+            phylo::part_of_distances(&queries, part, parts, CalibratedLrd::new(DnaLrd { p, m })?)
+        }
+        _ => phylo::distances(&queries, references.as_deref(), CalibratedLrd::new(DnaLrd { p, m })?),
     })?;
     Ok(Matrix(Arc::new(matrix)))
 }
@@ -113,8 +117,10 @@ pub fn tree_from_genomes(
     threads: usize,
     progress: Option<Bound<PyAny>>,
 ) -> PyResult<(Tree, Matrix)> {
-    let (genomes, options, (p, m)) = (genomes.0.clone(), options.convert()?, p_and_m);
-    let work = move || phylo::tree_from_genomes(&genomes, Calibration::new(DnaLrd { p, m })?, &options);
+    let genomes = genomes.0.clone();
+    let options = options.convert()?;
+    let (p, m) = p_and_m;
+    let work = move || phylo::tree_from_genomes(&genomes, CalibratedLrd::new(DnaLrd { p, m })?, &options);
     let (tree, matrix) = run_with_progress(py, threads, progress, work)?;
     Ok((Tree(Arc::new(tree)), Matrix(Arc::new(matrix))))
 }

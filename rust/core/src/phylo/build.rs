@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::distance::{CAP, Calibration, Counts, Profile, each_pair};
-use super::frames::{Subject, Walker};
+use super::diagonals::{DiagonalWalker, Subject};
+use super::distance::{CAP, CalibratedLrd, Counts, SampledGenome, each_pair};
 use super::join::join;
 use super::matrix::{Matrix, Triangle, row_start};
 use super::refine::refine;
@@ -65,31 +65,27 @@ fn joined(names: &[String], distances: Triangle, method: Method) -> Result<Tree>
 }
 
 /// Inner nodes are labelled with the percentage of `replicates` that have their split.
-pub fn tree_from_genomes(
-    genomes: &Reference,
-    calibration: Calibration,
-    options: &TreeOptions,
-) -> Result<(Tree, Matrix)> {
-    let (mut matrix, profiles) = (Matrix::zeroed(genomes, None)?, Profile::of_each(genomes));
-    let (taxa, resampling) = (profiles.len(), options.replicates > 0);
+pub fn tree_from_genomes(genomes: &Reference, lrd: CalibratedLrd, options: &TreeOptions) -> Result<(Tree, Matrix)> {
+    let mut matrix = Matrix::zeroed(genomes, None)?;
+    let sampled = SampledGenome::of_each(genomes);
+    let taxa = sampled.len();
+    let resampling = options.replicates > 0;
     if resampling && taxa > MOST_TO_RESAMPLE {
         return Err(Error::in_file(
             "the genomes",
             format!("support values take up to {}", with_commas(MOST_TO_RESAMPLE as u64)),
         ));
     }
-    let labels = if resampling { homologous_blocks(&profiles, calibration)? } else { Vec::new() };
+    let labels = if resampling { homologous_blocks(&sampled, lrd)? } else { Vec::new() };
     let mut pair_blocks = vec![[[0f32; 2]; BLOCKS]; if resampling { row_start(taxa) } else { 0 }];
-    let measure = |x: &Profile, y: &Subject| {
+    let measure = |x: &SampledGenome, y: &Subject| {
         let mut blocks = vec![Counts::default(); if resampling { BLOCKS } else { 1 }];
         (
-            x.compare(y, calibration, &mut blocks, |position| {
-                labels.get(position / 64).map_or(0, |&label| label as usize)
-            }),
+            x.compare(y, lrd, &mut blocks, |position| labels.get(position / 64).map_or(0, |&label| label as usize)),
             blocks,
         )
     };
-    each_pair(&profiles, None, measure, |i, j, (distance, blocks)| {
+    each_pair(&sampled, None, measure, |i, j, (distance, blocks)| {
         matrix.set(i, j, distance);
         if let Some(kept) = pair_blocks.get_mut(row_start(i.max(j)) + i.min(j)) {
             // Counting the p-mers without a twin keeps close pairs exact in 32 bits.
@@ -100,9 +96,10 @@ pub fn tree_from_genomes(
     })?;
     let names = &matrix.rows;
     let mut tree = tree_from_distances(names, Triangle::from_square(names, &matrix.values)?, options)?;
-    let chances: Vec<f64> = profiles.iter().map(|profile| profile.chance_twins(calibration)).collect();
+    let chances: Vec<f64> = sampled.iter().map(|genome| genome.chance_twins(lrd)).collect();
     let replicate = |number: usize| {
-        let (mut rng, mut weights) = (fastrand::Rng::with_seed(options.seed ^ (number as u64) << 32), [0.0; BLOCKS]);
+        let mut rng = fastrand::Rng::with_seed(options.seed ^ (number as u64) << 32);
+        let mut weights = [0.0; BLOCKS];
         (0..BLOCKS).for_each(|_| weights[rng.usize(..BLOCKS)] += 1.0);
         let mut distances = Triangle::zeroed(taxa)?;
         for (i, j) in (0..taxa).flat_map(|i| (0..i).map(move |j| (i, j))) {
@@ -113,8 +110,8 @@ pub fn tree_from_genomes(
                     *sum = [sum[0] + block[0] as f64 * weight, sum[1] + block[1] as f64 * weight];
                 }
             }
-            let [pmers, lone] = [0, 1].map(|field| sums.iter().map(|sum| sum[field]).sum::<f64>() as i64);
-            let resampled = calibration.distance(Counts { pmers, twins: pmers - lone }, chances[i]);
+            let [pmers, without_twin] = [0, 1].map(|field| sums.iter().map(|sum| sum[field]).sum::<f64>() as i64);
+            let resampled = lrd.distance(Counts { pmers, twins: pmers - without_twin }, chances[i]);
             distances.set(i, j, if matrix.values[i * taxa + j] == CAP { CAP } else { resampled } as f32);
         }
         let tree = joined(names, distances, options.method)?;
@@ -146,34 +143,36 @@ fn splits(tree: &Tree, names: &[String]) -> Vec<u64> {
 }
 
 /// A block for each 64 bases of the planes. A replicate must weigh a locus alike in all genomes, so blocks are
-/// cut on one genome of middling length and carried over to the others by their frames.
-fn homologous_blocks(profiles: &[Profile], calibration: Calibration) -> Result<Vec<u8>> {
-    let reference = profiles[0].reference;
-    let mut by_length: Vec<usize> = (0..profiles.len()).collect();
+/// cut on one genome of middling length and carried over to the others by their diagonals.
+fn homologous_blocks(sampled: &[SampledGenome], lrd: CalibratedLrd) -> Result<Vec<u8>> {
+    let reference = sampled[0].reference;
+    let mut by_length: Vec<usize> = (0..sampled.len()).collect();
     by_length.sort_by_key(|&genome| reference.genomes[genome].len);
     let pivot = by_length[by_length.len() / 2];
-    let (subject, span) = (Subject::new(reference, pivot)?, reference.positions_of(pivot));
+    let subject = Subject::new(reference, pivot)?;
+    let span = reference.positions_of(pivot);
     let block_len = span.len().div_ceil(BLOCKS);
-    let label_genome = |profile: &Profile| {
-        let (positions, mut walker) = (reference.positions_of(profile.genome), Walker::new(calibration.0, 0));
-        let mut framed = vec![None; positions.len().div_ceil(64)];
-        for (contig, range) in profile.whole() {
+    let label_genome = |sampled: &SampledGenome| {
+        let positions = reference.positions_of(sampled.genome);
+        let mut walker = DiagonalWalker::new(lrd.0, 0);
+        let mut on_pivot = vec![None; positions.len().div_ceil(64)];
+        for (contig, range) in sampled.whole() {
             walker.walk(reference, contig, range, &subject, |found| {
                 let ours = reference.contigs[contig].offset + found.position as usize;
-                let theirs = reference.contigs[found.frame.contig as usize].offset
-                    + found.frame.facing(found.position).max(0) as usize;
-                framed[(ours - positions.start) / 64] = Some(64 * ((theirs - span.start) / 64));
+                let theirs = reference.contigs[found.diagonal.contig as usize].offset
+                    + found.diagonal.facing(found.position).max(0) as usize;
+                on_pivot[(ours - positions.start) / 64] = Some(64 * ((theirs - span.start) / 64));
             });
         }
         // What the pivot lacks carries on from the last locus that it has.
-        let onwards = |at: &mut usize, framed: Option<usize>| {
-            *at = framed.unwrap_or(*at + 64);
+        let onwards = |at: &mut usize, on_pivot: Option<usize>| {
+            *at = on_pivot.unwrap_or(*at + 64);
             Some((*at / block_len % BLOCKS) as u8)
         };
-        (positions.start / 64, framed.into_iter().scan(0, onwards).collect::<Vec<u8>>())
+        (positions.start / 64, on_pivot.into_iter().scan(0, onwards).collect::<Vec<u8>>())
     };
     let mut labels = vec![0; reference.planes().0.len()];
-    for (start, own) in profiles.par_iter().map(label_genome).collect::<Vec<_>>() {
+    for (start, own) in sampled.par_iter().map(label_genome).collect::<Vec<_>>() {
         labels[start..][..own.len()].copy_from_slice(&own);
     }
     Ok(labels)

@@ -1,7 +1,7 @@
 //! Calibrated LRD distances between genomes, in substitutions per site, and the raw integers.
 //!
 //! If each site has changed d times on average, a p-mer survives with probability exp(-d * p). With s the
-//! share of p-mers that find a twin within m of their frame, and b the share that would by chance,
+//! share of p-mers that find a twin within m of their diagonal, and b the share that would by chance,
 //!
 //! ```text
 //! d = -ln((s - b) / (1 - b)) / p
@@ -14,7 +14,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Matrix;
-use super::frames::{Found, Subject, Walker};
+use super::diagonals::{DiagonalWalker, Subject, TileCounts};
 use crate::index::Reference;
 use crate::lrd::DnaLrd;
 use crate::parallel::{advance, checkpoint};
@@ -26,31 +26,40 @@ use crate::{Error, Result};
 /// The distance of unrelated genomes: those that share less than `LEAST_SHARED` of the shorter.
 pub const CAP: f64 = 1.0;
 const LEAST_SHARED: f64 = 0.03;
-/// A genome of more than `SAMPLE * STRETCH * 2` bases is first compared at a sample of its loci...
-const SAMPLE: usize = 384;
-const STRETCH: usize = 600;
+/// A genome of more than `SAMPLED_LOCI * LOCUS_LENGTH * 2` bases is first compared at a sample of its loci...
+const SAMPLED_LOCI: usize = 384;
+const LOCUS_LENGTH: usize = 600;
 /// ...and then whole, if the sample shows fewer substitutions than this: too few for a precise figure.
 const ENOUGH_SUBSTITUTIONS: f64 = 700.0;
+/// The default m, which spans the commonest indels. A longer indel changes the diagonal.
+const DEFAULT_M: usize = 4;
+/// The default p is the shortest whose chance of a twin in unrelated DNA is below this.
+const MOST_CHANCE_TWINS: f64 = 1.2e-5;
+/// The most that `p + 2m` may be, so that a tile of 64 bases holds enough p-mers.
+const WIDEST_WINDOW: usize = 40;
 
+/// A p and an m with which counts of twins can be turned into substitutions per site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Calibration(pub(super) DnaLrd);
+pub struct CalibratedLrd(pub(super) DnaLrd);
 
-impl Calibration {
+impl CalibratedLrd {
     /// Whatever is not given is chosen for these genomes.
     ///
     /// Short p-mers leave the most twins to count, so p is the shortest that hardly ever finds one by chance
-    /// at their base composition. m spans the commonest indels; frames take care of the others.
+    /// at their base composition.
     pub fn choose(genomes: &Reference, p: Option<usize>, m: Option<usize>) -> DnaLrd {
-        let m = m.unwrap_or(4);
+        let m = m.unwrap_or(DEFAULT_M);
         let at = (genomes.composition[0] + genomes.composition[3]) as f64 / genomes.bases().max(1) as f64;
         DnaLrd {
-            p: p.unwrap_or_else(|| (4..16).find(|&p| chance_twins(DnaLrd { p, m }, at) < 1.2e-5).unwrap_or(16)),
+            p: p.unwrap_or_else(|| {
+                (4..16).find(|&p| chance_twins(DnaLrd { p, m }, at) < MOST_CHANCE_TWINS).unwrap_or(16)
+            }),
             m,
         }
     }
 
     pub fn new(lrd: DnaLrd) -> Result<Self> {
-        if lrd.p == 0 || lrd.m == 0 || lrd.p.saturating_add(lrd.m.saturating_mul(2)) > 40 {
+        if lrd.p == 0 || lrd.m == 0 || lrd.p.saturating_add(lrd.m.saturating_mul(2)) > WIDEST_WINDOW {
             return Err(Error::Usage(
                 "for calibrated distances p and m must be at least 1, and p + 2m at most 40".into(),
             ));
@@ -65,7 +74,7 @@ impl Calibration {
     }
 }
 
-/// The chance of a twin off the frame's own diagonal.
+/// The chance of a twin at any offset but the diagonal's own.
 fn chance_twins(DnaLrd { p, m }: DnaLrd, at: f64) -> f64 {
     let same_base = (at * at + (1.0 - at) * (1.0 - at)) / 2.0;
     1.0 - (1.0 - same_base.powi(p as i32)).powf(2.0 * (m as f64 - 1.0))
@@ -78,14 +87,14 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn add(&mut self, found: Found) {
+    pub fn add(&mut self, found: TileCounts) {
         self.twins += found.twins as i64;
         self.pmers += found.pmers as i64;
     }
 }
 
 /// A genome whose p-mers look for twins.
-pub struct Profile<'a> {
+pub struct SampledGenome<'a> {
     pub reference: &'a Reference,
     pub genome: usize,
     known: u64,
@@ -95,21 +104,25 @@ pub struct Profile<'a> {
     sample: Vec<(usize, Range<usize>)>,
 }
 
-impl<'a> Profile<'a> {
+impl<'a> SampledGenome<'a> {
     pub fn of_each(reference: &'a Reference) -> Vec<Self> {
         (0..reference.genomes.len()).into_par_iter().map(|genome| Self::new(reference, genome)).collect()
     }
 
     fn new(reference: &'a Reference, genome: usize) -> Self {
-        let (planes, positions) = (reference.planes(), reference.positions_of(genome));
-        let (mut known, mut at, mut seeds) = (0, 0, Vec::new());
+        let planes = reference.planes();
+        let positions = reference.positions_of(genome);
+        let mut known = 0;
+        let mut at = 0;
+        let mut seeds = Vec::new();
         vectorized!(_ => {
             for block in &planes.0[positions.start / 64..positions.end.div_ceil(64)] {
                 let [a, _, _, t] = block.composition();
-                (known, at) = (known + block.known.count_ones() as u64, at + (a + t) as u64);
+                known += block.known.count_ones() as u64;
+                at += (a + t) as u64;
             }
-            if let Some(seeding) = WordSeeds::new(16).filter(|_| known as usize > 2 * SAMPLE * STRETCH) {
-                let highest = u64::MAX / known * (16 * SAMPLE) as u64;
+            if let Some(seeding) = WordSeeds::new(16).filter(|_| known as usize > 2 * SAMPLED_LOCI * LOCUS_LENGTH) {
+                let highest = u64::MAX / known * (16 * SAMPLED_LOCI) as u64;
                 seeding.scan(planes, positions.clone(), #[inline(always)] |seed| if seed.hash < highest { seeds.push((seed.hash, seed.position + 8)) });
             }
         });
@@ -117,10 +130,17 @@ impl<'a> Profile<'a> {
         let single = seeds.chunk_by(|a, b| a.0 == b.0).filter(|copies| copies.len() == 1);
         let stretch = |middle: usize| {
             let number = reference.contig_at(middle);
-            let (contig, middle) = (&reference.contigs[number], middle - reference.contigs[number].offset);
-            (number, middle.saturating_sub(STRETCH / 2)..contig.len.min(middle + STRETCH / 2))
+            let contig = &reference.contigs[number];
+            let middle = middle - reference.contigs[number].offset;
+            (number, middle.saturating_sub(LOCUS_LENGTH / 2)..contig.len.min(middle + LOCUS_LENGTH / 2))
         };
-        Self { reference, genome, known, at, sample: single.take(SAMPLE).map(|copies| stretch(copies[0].1)).collect() }
+        Self {
+            reference,
+            genome,
+            known,
+            at,
+            sample: single.take(SAMPLED_LOCI).map(|copies| stretch(copies[0].1)).collect(),
+        }
     }
 
     /// The shorter of two genomes looks for its twins in the longer. No strand or start changes this order.
@@ -128,8 +148,8 @@ impl<'a> Profile<'a> {
         (self.known, self.at, &self.reference.genomes[self.genome].name)
     }
 
-    pub fn chance_twins(&self, calibration: Calibration) -> f64 {
-        chance_twins(calibration.0, self.at as f64 / self.known.max(1) as f64)
+    pub fn chance_twins(&self, lrd: CalibratedLrd) -> f64 {
+        chance_twins(lrd.0, self.at as f64 / self.known.max(1) as f64)
     }
 
     pub fn whole(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
@@ -144,22 +164,23 @@ impl<'a> Profile<'a> {
     pub fn compare(
         &self,
         subject: &Subject,
-        calibration: Calibration,
+        lrd: CalibratedLrd,
         blocks: &mut [Counts],
         block_at: impl Fn(usize) -> usize,
     ) -> f64 {
-        // Each of several blocks must get its own tiles, near enough.
-        let grain = if blocks.len() > 1 { self.known as usize / blocks.len() / 8 } else { usize::MAX };
-        let mut walker = Walker::new(calibration.0, grain);
+        // Tiles are merged only over a small part of a block, so that few are counted in the wrong one.
+        let resolution = if blocks.len() > 1 { self.known as usize / blocks.len() / 8 } else { usize::MAX };
+        let mut walker = DiagonalWalker::new(lrd.0, resolution);
         let mut measure = |stretches: &mut dyn Iterator<Item = (usize, Range<usize>)>, is_sample: bool| {
-            let (mut counts, mut walked) = (Counts::default(), 0);
+            let mut counts = Counts::default();
+            let mut walked = 0;
             blocks.fill(Counts::default());
             for (number, (contig, range)) in stretches.take_while(|_| checkpoint().is_ok()).enumerate() {
                 let offset = self.reference.contigs[contig].offset;
                 walked += range.len() as u64;
                 if let Some((contig, next)) = self.sample.get(number + 1).filter(|_| is_sample) {
                     let start = self.reference.contigs[*contig].offset + next.start;
-                    [start, start + STRETCH / 2].into_iter().for_each(|at| self.reference.planes().prefetch(at));
+                    [start, start + LOCUS_LENGTH / 2].into_iter().for_each(|at| self.reference.planes().prefetch(at));
                 }
                 walker.walk(self.reference, contig, range, subject, |found| {
                     counts.add(found);
@@ -167,17 +188,18 @@ impl<'a> Profile<'a> {
                 });
                 // A quarter of the sample is enough to see that genomes are unrelated, or that they are strains.
                 let are_strains = || {
-                    ((counts.pmers - counts.twins) as f64) < ENOUGH_SUBSTITUTIONS / 10.0 * calibration.0.p as f64
+                    ((counts.pmers - counts.twins) as f64) < ENOUGH_SUBSTITUTIONS / 10.0 * lrd.0.p as f64
                         && counts.pmers > walked as i64 / 2
                 };
-                if is_sample && number == SAMPLE / 4 && (counts.pmers < STRETCH as i64 / 2 || are_strains()) {
+                if is_sample && number == SAMPLED_LOCI / 4 && (counts.pmers < LOCUS_LENGTH as i64 / 2 || are_strains())
+                {
                     break;
                 }
             }
             let related = counts.pmers as f64 >= LEAST_SHARED * walked.min(self.known) as f64;
-            (if related { calibration.distance(counts, self.chance_twins(calibration)) } else { CAP }, counts)
+            (if related { lrd.distance(counts, self.chance_twins(lrd)) } else { CAP }, counts)
         };
-        if self.sample.len() == SAMPLE {
+        if self.sample.len() == SAMPLED_LOCI {
             let (distance, counts) = measure(&mut self.sample.iter().cloned(), true);
             if distance == CAP || distance * counts.pmers as f64 >= ENOUGH_SUBSTITUTIONS {
                 return distance;
@@ -190,13 +212,13 @@ impl<'a> Profile<'a> {
 /// Calls `measure(shorter, longer)` once for each pair of a row and a column, or, without `columns`, for each
 /// pair of rows, and passes the result to `record(row, column, _)`. Each genome is indexed once.
 pub fn each_pair<T: Send>(
-    rows: &[Profile],
-    columns: Option<&[Profile]>,
-    measure: impl Fn(&Profile, &Subject) -> T + Sync,
+    rows: &[SampledGenome],
+    columns: Option<&[SampledGenome]>,
+    measure: impl Fn(&SampledGenome, &Subject) -> T + Sync,
     record: impl FnMut(usize, usize, T) + Send,
 ) -> Result<()> {
     let record = std::sync::Mutex::new(record);
-    let pass = |shorter: &[Profile], longer: &[Profile], transposed: bool| {
+    let pass = |shorter: &[SampledGenome], longer: &[SampledGenome], transposed: bool| {
         longer.par_iter().enumerate().with_max_len(1).try_for_each(|(j, y)| {
             let is_shorter =
                 |&i: &usize| shorter[i].order() < y.order() || transposed && shorter[i].order() == y.order();
@@ -219,23 +241,24 @@ pub fn each_pair<T: Send>(
 }
 
 /// Each of `queries` against each of `references`, or all against all.
-pub fn distances(queries: &Reference, references: Option<&Reference>, calibration: Calibration) -> Result<Matrix> {
+pub fn distances(queries: &Reference, references: Option<&Reference>, lrd: CalibratedLrd) -> Result<Matrix> {
     let mut matrix = Matrix::zeroed(queries, references)?;
-    let (rows, columns) = (Profile::of_each(queries), references.map(Profile::of_each));
-    let measure = |x: &Profile, y: &Subject| x.compare(y, calibration, &mut [Counts::default()], |_| 0);
+    let (rows, columns) = (SampledGenome::of_each(queries), references.map(SampledGenome::of_each));
+    let measure = |x: &SampledGenome, y: &Subject| x.compare(y, lrd, &mut [Counts::default()], |_| 0);
     each_pair(&rows, columns.as_deref(), measure, |row, column, distance| matrix.set(row, column, distance))?;
     Ok(matrix)
 }
 
 /// The rows of all against all that are the `part`-th of so many `parts`, counted from 0.
-pub fn part_of_distances(genomes: &Reference, part: usize, parts: usize, calibration: Calibration) -> Result<Matrix> {
-    let (names, profiles) = (genomes.genome_names(), Profile::of_each(genomes));
+pub fn part_of_distances(genomes: &Reference, part: usize, parts: usize, lrd: CalibratedLrd) -> Result<Matrix> {
+    let names = genomes.genome_names();
+    let sampled = SampledGenome::of_each(genomes);
     let rows = names.len() * part / parts..names.len() * (part + 1) / parts;
     let mut matrix = Matrix { continues: part > 0, ..Matrix::named(names[rows.clone()].to_vec(), names, false)? };
-    let measure = |x: &Profile, y: &Subject| x.compare(y, calibration, &mut [Counts::default()], |_| 0);
+    let measure = |x: &SampledGenome, y: &Subject| x.compare(y, lrd, &mut [Counts::default()], |_| 0);
     let record =
         |row, column, distance| matrix.set(row, column, if rows.start + row == column { 0.0 } else { distance });
-    each_pair(&profiles[rows.clone()], Some(&profiles), measure, record)?;
+    each_pair(&sampled[rows.clone()], Some(&sampled), measure, record)?;
     Ok(matrix)
 }
 

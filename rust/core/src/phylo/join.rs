@@ -15,7 +15,7 @@ use crate::tree::Edge;
 
 /// A cluster that is still to be joined.
 #[derive(Clone, Copy)]
-struct Slot {
+struct Cluster {
     node: usize,
     /// Its distances to all others, summed.
     sum: f64,
@@ -25,8 +25,10 @@ struct Slot {
 
 struct Joiner {
     distances: Triangle,
+    /// UPGMA, and not neighbour joining.
     average: bool,
-    slots: Vec<Slot>,
+    clusters: Vec<Cluster>,
+    /// Each cluster's mean distance to the others.
     u: Vec<f32>,
     /// For each row, its least `d - u` plus the `drift` of that moment.
     least: Vec<f32>,
@@ -43,9 +45,10 @@ pub fn join(distances: Triangle, average: bool) -> Result<Vec<Edge>> {
         values.iter().zip(&mut sums).for_each(|(&value, sum)| *sum += value as f64);
         sums[row] = values.iter().map(|&value| value as f64).sum();
     }
-    let slots = sums.into_iter().enumerate().map(|(node, sum)| Slot { node, sum, tips: 1.0, height: 0.0 }).collect();
+    let clusters =
+        sums.into_iter().enumerate().map(|(node, sum)| Cluster { node, sum, tips: 1.0, height: 0.0 }).collect();
     let mut joiner =
-        Joiner { distances, average, slots, u: vec![0.0; taxa], least: vec![f32::NEG_INFINITY; taxa], drift: 0.0 };
+        Joiner { distances, average, clusters, u: vec![0.0; taxa], least: vec![f32::NEG_INFINITY; taxa], drift: 0.0 };
     joiner.update_means(usize::MAX);
     joiner.drift = 0.0;
     let mut edges = Vec::new();
@@ -65,16 +68,20 @@ impl Joiner {
     /// Returns (i, j) with j < i.
     #[inline(always)]
     fn closest_pair<S: Simd>(&mut self, simd: S) -> (usize, usize) {
-        let count = self.slots.len();
+        let count = self.clusters.len();
         let lowest = least_difference(simd, &self.least[1..count], &self.u[1..count]);
         let first = (1..count).find(|&row| self.least[row] - self.u[row] == lowest).unwrap_or(1);
-        let (mut best, mut best_row, mut best_least) = (f32::INFINITY, first, 0.0);
+        let mut best = f32::INFINITY;
+        let mut best_row = first;
+        let mut best_least = 0.0;
         for row in [first].into_iter().chain(1..count) {
             if self.least[row] - self.drift - self.u[row] < best {
                 let least = least_difference(simd, self.row(row), &self.u[..row]);
                 self.least[row] = least + self.drift;
                 if least - self.u[row] < best {
-                    (best, best_row, best_least) = (least - self.u[row], row, least);
+                    best = least - self.u[row];
+                    best_row = row;
+                    best_least = least;
                 }
             }
         }
@@ -84,7 +91,9 @@ impl Joiner {
     /// The new node takes slot j, and the last slot moves to i, so that the triangle stays dense.
     #[inline(always)]
     fn merge(&mut self, i: usize, j: usize, node: usize) -> [Edge; 2] {
-        let (a, b, last) = (self.slots[i], self.slots[j], self.slots.len() - 1);
+        let a = self.clusters[i];
+        let b = self.clusters[j];
+        let last = self.clusters.len() - 1;
         let between = self.distances.get(i, j);
         let height = between as f64 / 2.0;
         let (weight, shortcut, lengths) = if self.average {
@@ -93,7 +102,8 @@ impl Joiner {
             let skew = if last > 1 { (a.sum - b.sum) / (2 * (last - 1)) as f64 } else { 0.0 };
             (0.5, between / 2.0, [height + skew, height - skew])
         };
-        let (values, mut sum) = (&mut self.distances.values[..], 0.0);
+        let values = &mut self.distances.values[..];
+        let mut sum = 0.0;
         let cell = |x: usize, y: usize| row_start(x.max(y)) + x.min(y);
         for k in (0..=last).filter(|&k| k != i && k != j) {
             prefetch(values, cell(k + 16, i));
@@ -104,14 +114,14 @@ impl Joiner {
             if k < last {
                 values[cell(k, i)] = values[cell(k, last)];
             }
-            self.slots[k].sum += joined as f64 - to_a as f64 - to_b as f64;
+            self.clusters[k].sum += joined as f64 - to_a as f64 - to_b as f64;
             sum += joined as f64;
         }
         if i < last {
             values[cell(i, j)] = values[cell(last, j)];
         }
-        self.slots[j] = Slot { node, sum, tips: a.tips + b.tips, height };
-        self.slots.swap_remove(i);
+        self.clusters[j] = Cluster { node, sum, tips: a.tips + b.tips, height };
+        self.clusters.swap_remove(i);
         self.u.swap_remove(i);
         self.update_means(j);
         for changed in [i, j].into_iter().filter(|&changed| changed < last) {
@@ -129,14 +139,15 @@ impl Joiner {
         [(a.node, node, (lengths[0] + excess[1]).max(0.0)), (b.node, node, (lengths[1] + excess[0]).max(0.0))]
     }
 
-    /// The slot `new` has no earlier mean to have risen from.
+    /// Updates `u`, and adds its largest rise to `drift`. The cluster in slot `new` has no earlier `u`.
     #[inline(always)]
     fn update_means(&mut self, new: usize) {
-        if self.average || self.slots.len() < 3 {
+        if self.average || self.clusters.len() < 3 {
             return;
         }
-        let (scale, mut rise) = (1.0 / (self.slots.len() - 2) as f64, f32::NEG_INFINITY);
-        for (k, (slot, u)) in self.slots.iter().zip(&mut self.u).enumerate() {
+        let scale = 1.0 / (self.clusters.len() - 2) as f64;
+        let mut rise = f32::NEG_INFINITY;
+        for (k, (slot, u)) in self.clusters.iter().zip(&mut self.u).enumerate() {
             let change = (slot.sum * scale) as f32 - *u;
             rise = if k != new && change > rise { change } else { rise };
             *u = (slot.sum * scale) as f32;
@@ -147,7 +158,8 @@ impl Joiner {
 
 #[inline(always)]
 fn least_difference<S: Simd>(simd: S, values: &[f32], offsets: &[f32]) -> f32 {
-    let ((values, value_rest), (offsets, offset_rest)) = (values.as_chunks::<16>(), offsets.as_chunks::<16>());
+    let (values, value_rest) = values.as_chunks::<16>();
+    let (offsets, offset_rest) = offsets.as_chunks::<16>();
     let mut least = f32x16::splat(simd, f32::INFINITY);
     for (values, offsets) in values.iter().zip(offsets) {
         least = least.min(f32x16::load_array_ref(simd, values) - f32x16::load_array_ref(simd, offsets));

@@ -16,6 +16,8 @@ use crate::{Error, Result};
 const MOST_CELLS: usize = 1 << 30;
 /// A triangle of 20 GB.
 const MOST_TAXA: usize = 100_000;
+/// A cell and its mirror may differ by this share, as when a file has three digits.
+const ASYMMETRY_ALLOWED: f64 = 1e-3;
 
 pub struct Matrix {
     pub rows: Vec<String>,
@@ -109,7 +111,8 @@ impl Triangle {
     /// From a square array, row by row, which must be symmetric.
     pub fn from_square<T: Copy + Into<f64>>(names: &[String], values: &[T]) -> Result<Self> {
         const TILE: usize = 64;
-        let (taxa, mut triangle) = (names.len(), Self::zeroed(names.len())?);
+        let taxa = names.len();
+        let mut triangle = Self::zeroed(names.len())?;
         check_names("the matrix", names)?;
         if values.len() != taxa * taxa || values.iter().step_by(taxa + 1).any(|&value| value.into().abs() > 1e-6) {
             return Err(Error::in_file(
@@ -166,7 +169,7 @@ pub fn check_names(file: &str, names: &[String]) -> Result<()> {
 pub fn agreed(a: f64, b: f64) -> std::result::Result<f32, String> {
     if !(0.0..1e30).contains(&a) || !(0.0..1e30).contains(&b) {
         Err(format!("{} is not a distance", if (0.0..1e30).contains(&a) { b } else { a }))
-    } else if (a - b).abs() > 1e-3 * a.max(b) + 1e-6 {
+    } else if (a - b).abs() > ASYMMETRY_ALLOWED * a.max(b) + 1e-6 {
         Err(format!("the matrix is not symmetric: {a} faces {b}"))
     } else {
         Ok(((a + b) / 2.0) as f32)

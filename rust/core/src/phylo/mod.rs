@@ -1,8 +1,8 @@
 //! Distances between genomes, trees from distances, and placement on trees.
 
 mod build;
+mod diagonals;
 mod distance;
-mod frames;
 mod join;
 mod matrix;
 mod matrix_file;
@@ -10,5 +10,5 @@ pub mod place;
 mod refine;
 
 pub use build::{Method, Rooting, TreeOptions, tree_from_distances, tree_from_genomes};
-pub use distance::{CAP, Calibration, distances, part_of_distances, raw_distances};
+pub use distance::{CAP, CalibratedLrd, distances, part_of_distances, raw_distances};
 pub use matrix::{Matrix, Triangle};

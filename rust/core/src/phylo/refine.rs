@@ -13,6 +13,8 @@ use crate::tree::Edge;
 
 const NONE: usize = usize::MAX;
 const MOST_ROUNDS: usize = 200;
+/// A swap must gain this share of the mean branch length; less is rounding.
+const LEAST_GAIN: f64 = 1e-6;
 
 /// A binary tree that hangs from taxon 0. The other taxa are its tips.
 #[derive(Clone)]
@@ -39,7 +41,7 @@ pub fn refine(distances: &Triangle, edges: &[Edge]) -> Result<Vec<Edge>> {
     let mut averages = tree.averages(distances)?;
     for _ in 0..MOST_ROUNDS {
         let length = tree.length(&averages);
-        let mut swaps = tree.improvements(&averages, 1e-6 * length / tree.taxa as f64);
+        let mut swaps = tree.improvements(&averages, LEAST_GAIN * length / tree.taxa as f64);
         // Swaps are judged one at a time, and together they may overshoot. The best alone never does.
         loop {
             if swaps.is_empty() {
@@ -49,7 +51,8 @@ pub fn refine(distances: &Triangle, edges: &[Edge]) -> Result<Vec<Edge>> {
             swaps.iter().for_each(|&(child, uncle)| changed.swap(child, uncle));
             let after = changed.averages(distances)?;
             if changed.length(&after) < length {
-                (tree, averages) = (changed, after);
+                tree = changed;
+                averages = after;
                 break;
             }
             swaps.truncate(swaps.len() / 2);
@@ -60,7 +63,8 @@ pub fn refine(distances: &Triangle, edges: &[Edge]) -> Result<Vec<Edge>> {
 
 impl Topology {
     fn new(taxa: usize, edges: &[Edge]) -> Self {
-        let (root, mut neighbours) = (2 * taxa - 2, vec![Vec::new(); 2 * taxa - 2]);
+        let root = 2 * taxa - 2;
+        let mut neighbours = vec![Vec::new(); 2 * taxa - 2];
         let ends: Vec<usize> = edges.iter().filter(|edge| edge.1 == root).map(|edge| edge.0).collect();
         for (a, b) in
             edges.iter().filter(|edge| edge.1 != root).map(|edge| (edge.0, edge.1)).chain([(ends[0], ends[1])])
@@ -88,7 +92,8 @@ impl Topology {
     /// A post-order that takes the larger subtree first, so that few results wait at any time.
     fn post_order(&self) -> Vec<usize> {
         let walk = |sizes: &[usize]| {
-            let (mut order, mut stack) = (Vec::new(), vec![self.top]);
+            let mut order = Vec::new();
+            let mut stack = vec![self.top];
             while let Some(node) = stack.pop() {
                 order.push(node);
                 if let [a, b] = self.children[node]
@@ -114,7 +119,8 @@ impl Topology {
             .collect();
         let mut averages = vec![Averages::default(); self.parent.len()];
         // For each finished subtree, its distance to the subtree below every node.
-        let (mut waiting, mut spare) = (Vec::<Vec<f32>>::new(), Vec::new());
+        let mut waiting = Vec::<Vec<f32>>::new();
+        let mut spare = Vec::new();
         for &node in &order {
             checkpoint()?;
             let below = if let Some([.., first, second]) = (node >= self.taxa).then_some(&mut waiting[..]) {
@@ -134,7 +140,8 @@ impl Topology {
                 &waiting[waiting.len() - 1]
             };
             if node != self.top {
-                let (parent, own) = (self.parent[node], &mut averages[node]);
+                let parent = self.parent[node];
+                let own = &mut averages[node];
                 own.sibling = below[self.sibling(node)] as f64;
                 own.above_parent = below[0] as f64;
                 if parent != self.top {
@@ -149,7 +156,8 @@ impl Topology {
 
     /// The distance to everything not below `node`. Each step up halves the weight, so 40 steps suffice.
     fn above(&self, mut node: usize, below: &[f32]) -> f64 {
-        let (mut total, mut weight) = (0.0, 1.0);
+        let mut total = 0.0;
+        let mut weight = 1.0;
         while node != self.top && weight > 1e-12 {
             weight /= 2.0;
             total += weight * below[self.sibling(node)] as f64;
@@ -183,7 +191,8 @@ impl Topology {
     fn improvements(&self, averages: &[Averages], least: f64) -> Vec<(usize, usize)> {
         let mut gains = Vec::new();
         for node in (self.taxa..self.parent.len()).filter(|&node| node != self.top) {
-            let ([a, b], uncle) = (self.children[node], self.sibling(node));
+            let [a, b] = self.children[node];
+            let uncle = self.sibling(node);
             let now = averages[a].sibling + averages[uncle].above_parent;
             for (stays, leaves) in [(a, b), (b, a)] {
                 gains.push((now - averages[stays].uncle - averages[leaves].above_grandparent, leaves, uncle));

@@ -27,7 +27,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Hangs the tree that `edges` describe from `root`. Nodes beyond `names` have none.
+    /// The tree that `edges` describe, rooted at `root`. Nodes beyond the end of `names` are unnamed.
     ///
     /// ```
     /// let names = ["a", "b", "c"].map(String::from);
@@ -42,7 +42,8 @@ impl Tree {
             neighbours[b].push((a, length));
         }
         // A pre-order that takes the last child first is a post-order read backwards.
-        let (mut nodes, mut stack) = (Vec::new(), vec![(root, root, None, None)]);
+        let mut nodes = Vec::new();
+        let mut stack = vec![(root, root, None, None)];
         while let Some((node, above, parent, length)) = stack.pop() {
             let number = edges.len() - nodes.len();
             let below = neighbours[node].iter().filter(|&&(other, _)| other != above);
@@ -102,7 +103,8 @@ impl Tree {
 
     /// The length of the path from one node to each.
     pub fn distances_from(&self, start: usize) -> Vec<f64> {
-        let (mut distances, edges) = (vec![f64::INFINITY; self.nodes.len()], self.edges());
+        let mut distances = vec![f64::INFINITY; self.nodes.len()];
+        let edges = self.edges();
         distances[start] = 0.0;
         let upwards = edges.iter().copied();
         for (from, to, length) in

@@ -24,23 +24,25 @@ pub fn read(source: Source) -> Result<Tree> {
 /// assert_eq!(tree.to_newick(), "((a:1,'b c':2)90:0.1,d_e);");
 /// ```
 pub fn parse(file: &str, text: &str) -> Result<Tree> {
-    Parser { file, text, rest: text }.tree()
+    NewickParser { file, text, rest: text }.tree()
 }
 
-struct Parser<'a> {
+struct NewickParser<'a> {
     file: &'a str,
     text: &'a str,
     rest: &'a str,
 }
 
-impl Parser<'_> {
+impl NewickParser<'_> {
     fn tree(mut self) -> Result<Tree> {
         if self.peek()? != Some('(') {
             return Err(self.fault("expected a Newick tree, which starts with a parenthesis"));
         }
         // For each open parenthesis, the children read so far.
-        let (mut nodes, mut open) = (Vec::<Node>::new(), Vec::<Vec<usize>>::new());
-        let (mut children, mut tip_names) = (Vec::new(), FxHashSet::default());
+        let mut nodes = Vec::<Node>::new();
+        let mut open = Vec::<Vec<usize>>::new();
+        let mut children = Vec::new();
+        let mut tip_names = FxHashSet::default();
         loop {
             while children.is_empty() && open.len() < MOST_NODES && self.take('(')? {
                 open.push(Vec::new());
@@ -56,7 +58,8 @@ impl Parser<'_> {
                     format!("two tips are named {name}")
                 }));
             }
-            let (length, number) = (self.length(&name)?, nodes.len());
+            let length = self.length(&name)?;
+            let number = nodes.len();
             children.iter().for_each(|&child: &usize| nodes[child].parent = Some(number));
             nodes.push(Node { name, length, parent: None, children: std::mem::take(&mut children) });
             let Some(siblings) = open.last_mut() else { break };
@@ -144,7 +147,8 @@ impl Tree {
 
     /// `annotate` may add text after each node's length.
     pub fn to_newick_with(&self, annotate: impl Fn(usize, &mut String)) -> String {
-        let (mut text, mut stack) = (String::new(), vec![(self.root(), 0)]);
+        let mut text = String::new();
+        let mut stack = vec![(self.root(), 0)];
         while let Some((number, written)) = stack.pop() {
             let Node { name, length, children, .. } = &self.nodes[number];
             if let Some(&child) = children.get(written) {

@@ -8,7 +8,8 @@ impl Tree {
     pub fn midpoint_rooted(&self) -> Self {
         // For each node, the depth of its farthest tip, and the child that leads there.
         let mut deepest: Vec<(f64, usize)> = Vec::with_capacity(self.nodes.len());
-        let (mut longest, mut top) = (-1.0, self.root());
+        let mut longest = -1.0;
+        let mut top = self.root();
         for (number, node) in self.nodes.iter().enumerate() {
             let mut arms: Vec<_> =
                 node.children.iter().map(|&child| (deepest[child].0 + self.length(child), child)).collect();
@@ -16,7 +17,8 @@ impl Tree {
             if let [first, second, ..] = arms[..]
                 && first.0 + second.0 > longest
             {
-                (longest, top) = (first.0 + second.0, number);
+                longest = first.0 + second.0;
+                top = number;
             }
             deepest.push(arms.first().copied().unwrap_or((0.0, number)));
         }
@@ -41,11 +43,11 @@ impl Tree {
         Ok(self.rooted_above(node, self.length(node) / 2.0))
     }
 
-    /// A root with two children gives way to one of them, so that the top has three.
+    /// If the root has two children, one of them becomes the root, so that the top has three branches.
     pub fn unrooted(&self) -> Self {
         match self.nodes[self.root()].children[..] {
             [a, b] if !(self.is_tip(a) && self.is_tip(b)) => {
-                self.rehung(self.edges(), if self.is_tip(b) { a } else { b })
+                self.rerooted_at(self.edges(), if self.is_tip(b) { a } else { b })
             }
             _ => self.clone(),
         }
@@ -56,17 +58,18 @@ impl Tree {
     }
 
     fn rooted_above(&self, node: usize, height: f64) -> Self {
-        let (mut edges, root) = (self.edges(), self.nodes.len());
+        let mut edges = self.edges();
+        let root = self.nodes.len();
         let (_, parent, length) = edges[node];
         edges[node] = (node, root, height.clamp(0.0, length));
         edges.push((parent, root, length - edges[node].2));
-        self.rehung(edges, root)
+        self.rerooted_at(edges, root)
     }
 
-    fn rehung(&self, mut edges: Vec<Edge>, root: usize) -> Self {
+    fn rerooted_at(&self, mut edges: Vec<Edge>, root: usize) -> Self {
         let old_root = self.root();
         if self.nodes[old_root].children.len() == 2 {
-            // Left with one edge above and one below, the old root would be a mere bend.
+            // The old root is left with only two edges, so they are joined into one.
             let halves: Vec<Edge> = edges.extract_if(.., |&mut (a, b, _)| a == old_root || b == old_root).collect();
             let [a, b] = [0, 1].map(|half| halves[half].0 + halves[half].1 - old_root);
             edges.push((a, b, halves[0].2 + halves[1].2));

@@ -8,16 +8,14 @@ use bytemuck::{bytes_of, cast_slice};
 use rustc_hash::FxHashMap;
 
 use super::columns::{Columns, is_alignment};
-use super::lengths::{Emissions, nearest_step};
-use super::model::Model;
-use super::pruning::{Bases, Column, Pruning};
-use super::tables::{PENDANTS, Tables};
+use super::least_squares::rescaled;
+use super::likelihood::Likelihood;
 use crate::align::{Aligner, Options};
 use crate::error::with_commas;
 use crate::index::{Index, Reference};
 use crate::io::{Batch, Given, Reader};
-use crate::seq::{Alphabet, UNKNOWN};
-use crate::store::{self, Array, ArrayMut, Kind, Stored};
+use crate::seq::Alphabet;
+use crate::store::{self, Kind, Stored};
 use crate::tree::{Tree, newick};
 use crate::{Error, Result};
 
@@ -26,8 +24,6 @@ const KIND: Kind = Kind { tag: b"PLACE\0\0\0", version: 1, description: "a prepa
 /// for one of our own, beyond which distances are used.
 const MOST_CELLS: usize = 250_000_000;
 const MOST_OWN_CELLS: usize = 60_000_000;
-/// The pendant lengths of the tables, in mean terminal branch lengths.
-const PENDANT_SCALES: [f64; PENDANTS] = [0.2, 1.0, 3.5];
 
 /// What placement rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,57 +78,6 @@ impl References {
     }
 }
 
-/// Everything that likelihood needs.
-pub struct Likelihood {
-    pub model: Model,
-    pub column_of: Array<u32>,
-    pub columns: Vec<Column>,
-    /// Node by node.
-    bases: Array<Bases>,
-    consensus: Vec<u8>,
-    pub emissions: Emissions,
-    pub tables: Tables,
-    pub tree_log_likelihood: f64,
-}
-
-impl Likelihood {
-    fn fit(tree: &mut Tree, reference: &Reference, tips: &[usize], columns: Columns) -> Result<Self> {
-        let mut rows = vec![Vec::new(); tree.nodes.len()];
-        tips.iter().enumerate().for_each(|(genome, &tip)| rows[tip] = columns.row(reference, genome));
-        let mut counts = vec![[0u32; 5]; columns.width];
-        rows.iter().for_each(|row| row.iter().zip(&mut counts).for_each(|(&code, counts)| counts[code as usize] += 1));
-        let consensus = counts
-            .iter()
-            .map(|counts| (0..=UNKNOWN).max_by_key(|&code| counts[code as usize]).unwrap_or(UNKNOWN))
-            .collect();
-        let model = Model::fit(tree, &rows)?;
-        // Saving rounds the lengths, and a saved reference must place as this one does.
-        *tree = newick::parse("the tree", &tree.to_newick())?;
-        let (bases, rates) = Pruning::new(tree, &rows, &model).ancestors()?;
-        Self::new(tree, model, ArrayMut::copy_of(&columns.of_position)?.freeze()?, rates, bases.freeze()?, consensus)
-    }
-
-    fn new(
-        tree: &Tree,
-        model: Model,
-        column_of: Array<u32>,
-        columns: Vec<Column>,
-        bases: Array<Bases>,
-        consensus: Vec<u8>,
-    ) -> Result<Self> {
-        let terminal = tree.tips().filter_map(|tip| tree.nodes[tip].length).sum::<f64>() / tree.tips().count() as f64;
-        let emissions = Emissions::new(&model, &columns);
-        let steps = PENDANT_SCALES.map(|scale| nearest_step(scale * terminal.clamp(0.002, 0.1)));
-        let tables = Tables::new(tree, &bases, consensus.clone(), &emissions, steps)?;
-        let tree_log_likelihood = columns.iter().map(|column| column.log_likelihood as f64).sum();
-        Ok(Self { model, column_of, columns, bases, consensus, emissions, tables, tree_log_likelihood })
-    }
-
-    pub fn bases_of(&self, node: usize) -> &[Bases] {
-        &self.bases[node * self.columns.len()..][..self.columns.len()]
-    }
-}
-
 pub struct Backbone {
     /// With lengths in substitutions per site, unless the basis is `Nearest`.
     pub tree: Tree,
@@ -145,7 +90,8 @@ pub struct Backbone {
 
 impl Backbone {
     pub fn prepare(mut tree: Tree, References { packed, alignment }: References, nearest: bool) -> Result<Self> {
-        let (tips, nodes) = (match_tips(&tree, &packed)?, tree.nodes.len());
+        let tips = match_tips(&tree, &packed)?;
+        let nodes = tree.nodes.len();
         let columns = match &alignment {
             _ if nearest => None,
             Some(records) if nodes * records.get(0).letters.len() > MOST_CELLS => {
@@ -164,20 +110,16 @@ impl Backbone {
         let basis = match (&columns, alignment) {
             (Some(_), Some(_)) => Basis::GivenAlignment,
             (Some(_), None) => Basis::OwnAlignment,
-            (None, _) => {
-                if nearest {
-                    Basis::Nearest
-                } else {
-                    Basis::Distances
-                }
-            }
+            (None, _) if nearest => Basis::Nearest,
+            (None, _) => Basis::Distances,
         };
         let likelihood = columns.map(|columns| Likelihood::fit(&mut tree, &packed, &tips, columns)).transpose()?;
         let root = tree.root();
         tree.nodes[..root].iter_mut().for_each(|node| node.length = Some(node.length.unwrap_or(0.0).max(0.0)));
         let mut backbone = Self::assemble(tree, basis, packed, likelihood)?;
         if basis == Basis::Distances {
-            backbone.tree = newick::parse("the tree", &super::squares::rescaled(&backbone)?.to_newick())?;
+            backbone.tree =
+                newick::parse("the tree", &rescaled(&backbone.tree, &backbone.tips, &backbone.aligner)?.to_newick())?;
         }
         Ok(backbone)
     }
@@ -199,7 +141,9 @@ impl Backbone {
 
     /// Seed tables and score tables are quick to rebuild, and are not stored.
     pub fn save(&self, out: impl Write) -> Result<()> {
-        let (reference, newick, basis) = (self.reference().sections(), self.tree.to_newick(), [self.basis as u8]);
+        let reference = self.reference().sections();
+        let newick = self.tree.to_newick();
+        let basis = [self.basis as u8];
         let mut sections: Vec<&[u8]> =
             reference.iter().map(|section| &section[..]).chain([newick.as_bytes(), &basis]).collect();
         if let Some(Likelihood { model, column_of, columns, bases, consensus, .. }) = &self.likelihood {
@@ -216,12 +160,14 @@ impl Backbone {
 
     pub fn open(path: &Path) -> Result<Self> {
         let mut stored = Stored::open(path, &KIND)?;
-        let (packed, tree) =
-            (Reference::load(&mut stored)?, newick::parse("the saved tree", &stored.lines()?.join("\n"))?);
+        let packed = Reference::load(&mut stored)?;
+        let tree = newick::parse("the saved tree", &stored.lines()?.join("\n"))?;
         let basis = *BASES.get(stored.fixed::<u8, 1>()?[0] as usize).ok_or_else(|| stored.damaged())?;
         let mut likelihood = None;
         if matches!(basis, Basis::GivenAlignment | Basis::OwnAlignment) {
-            let ([model], column_of, columns) = (stored.fixed()?, stored.array()?, stored.array()?.to_vec());
+            let [model] = stored.fixed()?;
+            let column_of = stored.array()?;
+            let columns = stored.array()?.to_vec();
             likelihood =
                 Some(Likelihood::new(&tree, model, column_of, columns, stored.array()?, stored.array()?.to_vec())?);
         }

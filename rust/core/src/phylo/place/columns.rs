@@ -118,8 +118,9 @@ impl Columns {
 fn nearest_earlier(tree: &Tree, tip: usize, turns: &[usize], count: usize) -> Vec<usize> {
     // Distances are positive, so their bits sort as they do. The least step makes sense of a bare topology.
     let step = |node: usize| tree.nodes[node].length.unwrap_or(0.0).max(1e-9);
-    let (mut found, mut seen, mut frontier) =
-        (Vec::new(), FxHashSet::default(), BinaryHeap::from([Reverse((0u64, tip))]));
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut frontier = BinaryHeap::from([Reverse((0u64, tip))]);
     while let Some(Reverse((distance, node))) = frontier.pop().filter(|_| found.len() < count) {
         seen.insert(node);
         found.extend((turns[node] < turns[tip]).then_some(turns[node]));

@@ -16,7 +16,8 @@ fn write_string(out: &mut Vec<u8>, text: &str) -> io::Result<()> {
 
 /// Cut, not rounded, to `places` decimals, so that a distal length stays within its edge and weights within 1.
 fn write_decimal(out: &mut Vec<u8>, number: f64, places: u32) {
-    let (scale, mut digits) = (10u64.pow(places), itoa::Buffer::new());
+    let scale = 10u64.pow(places);
+    let mut digits = itoa::Buffer::new();
     let scaled = (number.abs() * scale as f64) as u64;
     out.extend_from_slice(if number < 0.0 && scaled > 0 { b"-" } else { b"" });
     out.extend_from_slice(digits.format(scaled / scale).as_bytes());
@@ -63,8 +64,8 @@ pub fn write_row(
     tree: &Tree,
     ranks: Option<&Ranks>,
 ) -> io::Result<()> {
-    let (Place { edge, weight, distal, pendant, .. }, Placement { central, spread, .. }) =
-        (placement.places[0], placement);
+    let Place { edge, weight, distal, pendant, .. } = placement.places[0];
+    let Placement { central, edpl, .. } = placement;
     let tip = if tree.is_tip(edge) { &tree.nodes[edge].name[..] } else { "" };
     let named = ranks
         .zip(placement.taxon)
@@ -73,6 +74,6 @@ pub fn write_row(
     let [name, tip, taxon] = [name, tip, taxon].map(cell);
     writeln!(
         out,
-        "{name}\t{count}\t{edge}\t{weight:.4}\t{central}\t{distal:.6}\t{pendant:.6}\t{spread:.6}\t{tip}\t{rank}\t{taxon}"
+        "{name}\t{count}\t{edge}\t{weight:.4}\t{central}\t{distal:.6}\t{pendant:.6}\t{edpl:.6}\t{tip}\t{rank}\t{taxon}"
     )
 }

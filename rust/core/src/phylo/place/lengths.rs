@@ -7,13 +7,13 @@
 
 use fearless_simd::{f32x8, i32x8, prelude::*};
 
-use super::model::Model;
-use super::pruning::{Bases, Column};
+use super::model::SubstitutionModel;
+use super::pruning::{BaseProbabilities, Column};
 use crate::simd::vectorized;
 
 /// A base of a query, in the column that it aligns to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Observed {
+pub struct AlignedBase {
     pub column: u32,
     pub base: u8,
 }
@@ -38,10 +38,10 @@ pub fn nearest_step(pendant: f64) -> usize {
     (((pendant as f32 / SHORTEST).ln() / GROWTH.ln()).round().max(0.0) as usize).min(STEPS - 1)
 }
 
-/// The chance of seeing a base at the tip of a pendant branch, per 65,535th of each base at its foot.
+/// The chance of seeing a base at the tip of a pendant branch, per 65,535th of each base where it attaches.
 pub struct Emissions {
     levels: Vec<u8>,
-    /// By level and base seen; then by base at the foot and pendant step.
+    /// By level and base seen; then by ancestral base and pendant step.
     fine: Vec<[[f32; STEPS]; 4]>,
     coarse: Vec<[[f32; 8]; 4]>,
 }
@@ -55,7 +55,7 @@ pub struct Attachment {
 }
 
 impl Emissions {
-    pub fn new(model: &Model, columns: &[Column]) -> Self {
+    pub fn new(model: &SubstitutionModel, columns: &[Column]) -> Self {
         let level_rate = |level: usize| 0.02 * 1.32f64.powi(level as i32);
         let levels = columns
             .iter()
@@ -63,32 +63,32 @@ impl Emissions {
         let mut fine = vec![[[0.0; STEPS]; 4]; 4 * LEVELS];
         for (level, step) in (0..LEVELS).flat_map(|level| (0..STEPS).map(move |step| (level, step))) {
             let chances = model.transitions(level_rate(level) * pendant_length(step as f32) as f64);
-            for (foot, seen) in (0..16).map(|cell| (cell / 4, cell % 4)) {
-                fine[4 * level + seen][foot][step] =
-                    ((1.0 - 4.0 * ERROR / 3.0) * chances[foot][seen] as f32 + ERROR / 3.0) / 65535.0;
+            for (ancestor, seen) in (0..16).map(|cell| (cell / 4, cell % 4)) {
+                fine[4 * level + seen][ancestor][step] =
+                    ((1.0 - 4.0 * ERROR / 3.0) * chances[ancestor][seen] as f32 + ERROR / 3.0) / 65535.0;
             }
         }
         let coarse = fine
             .iter()
-            .map(|feet| feet.map(|steps| std::array::from_fn(|lane| steps[COARSE / 2 + lane * COARSE])))
+            .map(|ancestral| ancestral.map(|steps| std::array::from_fn(|lane| steps[COARSE / 2 + lane * COARSE])))
             .collect();
         Self { levels: levels.collect(), fine, coarse }
     }
 
     #[inline(always)]
-    fn row(&self, seen: Observed) -> usize {
+    fn row(&self, seen: AlignedBase) -> usize {
         4 * self.levels[seen.column as usize] as usize + seen.base as usize
     }
 
-    /// By base at the foot.
+    /// By ancestral base.
     #[inline(always)]
-    pub fn at_step(&self, seen: Observed, step: usize) -> [f32; 4] {
-        let feet = &self.fine[self.row(seen)];
-        [feet[0][step], feet[1][step], feet[2][step], feet[3][step]]
+    pub fn at_step(&self, seen: AlignedBase, step: usize) -> [f32; 4] {
+        let ancestral = &self.fine[self.row(seen)];
+        [ancestral[0][step], ancestral[1][step], ancestral[2][step], ancestral[3][step]]
     }
 
     /// The likeliest attachment to the edge between two nodes, by turns along each axis.
-    pub fn attach(&self, query: &[Observed], ends: [&[Bases]; 2]) -> Attachment {
+    pub fn attach(&self, query: &[AlignedBase], ends: [&[BaseProbabilities]; 2]) -> Attachment {
         let mut step = self.rough_pendant(query, ends);
         let mut best = self.best_position(query, ends, step);
         for _ in 0..3 {
@@ -104,53 +104,55 @@ impl Emissions {
     }
 
     /// The step of the likeliest pendant length at the edge's midpoint, from eight across the whole scale.
-    pub fn rough_pendant(&self, query: &[Observed], ends: [&[Bases]; 2]) -> f32 {
+    pub fn rough_pendant(&self, query: &[AlignedBase], ends: [&[BaseProbabilities]; 2]) -> f32 {
         (COARSE / 2) as f32 + self.best_of_pendants(query, ends, 0.5, None) * COARSE as f32
     }
 
     /// Looks only at the columns in which the two nodes differ, so the log-likelihood is partial.
     pub fn attach_roughly(
         &self,
-        query: &[Observed],
-        ends: [&[Bases]; 2],
+        query: &[AlignedBase],
+        ends: [&[BaseProbabilities]; 2],
         step: f32,
-        telling: &mut Vec<Observed>,
+        informative: &mut Vec<AlignedBase>,
     ) -> Attachment {
-        let differs = |seen: &&Observed| {
+        let differs = |seen: &&AlignedBase| {
             let [below, above] = ends.map(|bases| bases[seen.column as usize][seen.base as usize] as u32 + 64);
             16 * below.abs_diff(above) > below
         };
-        telling.clear();
-        telling.extend(query.iter().filter(differs));
-        let found = self.best_position(telling, ends, step);
-        Attachment { position: if telling.is_empty() { 0.5 } else { found.position }, ..found }
+        informative.clear();
+        informative.extend(query.iter().filter(differs));
+        let found = self.best_position(informative, ends, step);
+        Attachment { position: if informative.is_empty() { 0.5 } else { found.position }, ..found }
     }
 
     /// The best lane of the coarse steps, or of eight fine ones.
     fn best_of_pendants(
         &self,
-        query: &[Observed],
-        [below, above]: [&[Bases]; 2],
+        query: &[AlignedBase],
+        [below, above]: [&[BaseProbabilities]; 2],
         position: f32,
         first_fine: Option<usize>,
     ) -> f32 {
         peak(vectorized!(simd => log_product(simd, query, #[inline(always)] |seen| {
-            let (below, above, row) = (below[seen.column as usize], above[seen.column as usize], self.row(seen));
+            let below = below[seen.column as usize];
+            let above = above[seen.column as usize];
+            let row = self.row(seen);
             let mut chance = f32x8::splat(simd, 0.0);
-            for foot in 0..4 {
-                let steps = first_fine.map_or(&self.coarse[row][foot][..], |first| &self.fine[row][foot][first..first + 8]);
-                chance += f32x8::from_slice(simd, steps) * (below[foot] as f32 + position * (above[foot] as f32 - below[foot] as f32));
+            for ancestor in 0..4 {
+                let steps = first_fine.map_or(&self.coarse[row][ancestor][..], |first| &self.fine[row][ancestor][first..first + 8]);
+                chance += f32x8::from_slice(simd, steps) * (below[ancestor] as f32 + position * (above[ancestor] as f32 - below[ancestor] as f32));
             }
             chance
         })))
         .0
     }
 
-    fn best_position(&self, query: &[Observed], [below, above]: [&[Bases]; 2], step: f32) -> Attachment {
+    fn best_position(&self, query: &[AlignedBase], [below, above]: [&[BaseProbabilities]; 2], step: f32) -> Attachment {
         let rounded = step.round() as usize;
         let (lane, log_likelihood) = peak(vectorized!(simd => log_product(simd, query, #[inline(always)] |seen| {
             let emissions = self.at_step(seen, rounded);
-            let chance = |bases: Bases| (0..4).map(|foot| bases[foot] as f32 * emissions[foot]).sum::<f32>();
+            let chance = |bases: BaseProbabilities| (0..4).map(|ancestor| bases[ancestor] as f32 * emissions[ancestor]).sum::<f32>();
             let (low, high) = (chance(below[seen.column as usize]), chance(above[seen.column as usize]));
             f32x8::load_array(simd, POSITIONS) * (high - low) + low
         })));
@@ -162,8 +164,9 @@ impl Emissions {
 
 /// The logarithm of a product of chances, with one `ln` in all: the exponent is moved out now and then.
 #[inline(always)]
-fn log_product<S: Simd>(simd: S, query: &[Observed], chance: impl Fn(Observed) -> f32x8<S>) -> [f32; 8] {
-    let (mut product, mut exponent) = (f32x8::splat(simd, 1.0), i32x8::splat(simd, 0));
+fn log_product<S: Simd>(simd: S, query: &[AlignedBase], chance: impl Fn(AlignedBase) -> f32x8<S>) -> [f32; 8] {
+    let mut product = f32x8::splat(simd, 1.0);
+    let mut exponent = i32x8::splat(simd, 0);
     for few in query.chunks(12) {
         for &seen in few {
             product *= chance(seen);

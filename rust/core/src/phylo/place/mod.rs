@@ -1,19 +1,21 @@
 //! Placing queries on the edges of a reference tree.
 //!
-//! `backbone` prepares the reference once: `columns` aligns its sequences if need be, `model` and `pruning`
+//! `backbone` prepares the reference once: `columns` aligns its sequences if need be, `fitting` and `pruning`
 //! fit the substitution model and give each node's bases, and `tables` turns those into scores. For a query,
 //! `placer` finds its columns through the nearest references, sums table rows for all edges, and has
-//! `lengths` refine the best few. References too large for that go through `squares`.
+//! `lengths` refine the best few. References too large for that go through `least_squares`.
 
 mod backbone;
 mod columns;
+mod fitting;
 mod jplace;
+mod least_squares;
 mod lengths;
+mod likelihood;
 mod model;
 mod placement;
 mod placer;
 mod pruning;
-mod squares;
 mod stream;
 mod tables;
 

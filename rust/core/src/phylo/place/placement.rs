@@ -26,7 +26,7 @@ pub struct Placement {
     /// The edge of least expected node distance to the true one.
     pub central: usize,
     /// The expected distance between two places drawn by weight (Matsen et al. 2010).
-    pub spread: f64,
+    pub edpl: f64,
     /// The rank and the taxon, as numbers of [`Ranks`].
     pub taxon: Option<(usize, u32)>,
 }
@@ -79,9 +79,10 @@ impl<'a> Geometry<'a> {
 
     /// `weights` are those of all edges that have any, in order of edge, and sum to 1.
     pub fn conclude(&self, places: Vec<Place>, weights: &[(usize, f64)]) -> Placement {
-        let (mut spread, best) = (0.0, places[0]);
+        let mut edpl = 0.0;
+        let best = places[0];
         for (i, a) in places.iter().enumerate() {
-            spread += places[..i].iter().map(|b| 2.0 * a.weight * b.weight * self.distance(a, b)).sum::<f64>();
+            edpl += places[..i].iter().map(|b| 2.0 * a.weight * b.weight * self.distance(a, b)).sum::<f64>();
         }
         let reported: f64 = places.iter().map(|place| place.weight).sum();
         let taxon = self.edge_taxa.iter().enumerate().rev().find_map(|(rank, (taxa, longest))| {
@@ -91,7 +92,7 @@ impl<'a> Geometry<'a> {
                 weights.iter().filter(|(edge, _)| taxa[*edge] == Some(taxon)).map(|(_, weight)| weight).sum();
             (weight >= TAXON_WEIGHT).then_some((rank, taxon))
         });
-        Placement { central: self.central(best.edge, weights), spread: spread / (reported * reported), taxon, places }
+        Placement { central: self.central(best.edge, weights), edpl: edpl / (reported * reported), taxon, places }
     }
 
     /// Crossing a node to another of its edges brings that side's weight one node nearer, and takes the side

@@ -1,11 +1,12 @@
 //! One thread's way from a query's bases to its placement.
 
-use super::backbone::{Backbone, Basis, Likelihood};
+use super::backbone::{Backbone, Basis};
 use super::columns::each_aligned_pair;
-use super::lengths::Observed;
+use super::least_squares::{LrdSums, thorough_fitter};
+use super::lengths::AlignedBase;
+use super::likelihood::Likelihood;
 use super::placement::{Geometry, Place, Placement, best_few, normalise};
-use super::squares::Likeness;
-use super::tables::{PENDANTS, Plan, UNITS};
+use super::tables::{PENDANTS, RowPlan, UNITS};
 use crate::align::mapper::Target;
 use crate::align::{Alignment, LONGEST_SHORT_READ, Mapper, Mode};
 use crate::index::Seeded;
@@ -15,28 +16,23 @@ use crate::simd::vectorized;
 
 /// A query with more bases than this in columns can tell positions on an edge apart, so its best edges are
 /// ranked anew after their lengths are refined.
-const DECISIVE: usize = 500;
+const LONG_QUERY: usize = 500;
 const MOST_REFINED: usize = 14;
 /// Edges this far behind the best, in nats, have no weight to speak of.
-const HORIZON: f32 = 8.0;
+const NEGLIGIBLE_NATS: f32 = 8.0;
 
 /// What is known of a query: its bases by column, or its LRDs if there are no columns.
 #[derive(Clone, Default)]
-pub struct Evidence {
-    pub observed: Vec<Observed>,
-    pub likeness: Likeness,
+pub struct QueryData {
+    pub bases_by_column: Vec<AlignedBase>,
+    pub lrds: LrdSums,
 }
 
-impl Evidence {
+impl QueryData {
     pub fn clear(&mut self) {
-        self.observed.clear();
-        self.likeness.clear();
+        self.bases_by_column.clear();
+        self.lrds.clear();
     }
-}
-
-/// Finds a query in every reference that has it.
-pub fn thorough_fitter<'a>(backbone: &'a Backbone, spaced: Option<&'a Seeded<SpacedSeeds>>) -> Fitter<'a> {
-    Fitter::new(Target { aligner: &backbone.aligner, mode: Mode::Sensitive, spaced }, Effort::EveryGenome)
 }
 
 pub struct Placer<'a> {
@@ -45,8 +41,8 @@ pub struct Placer<'a> {
     fitter: Fitter<'a>,
     mapper: Mapper<'a>,
     hits: Vec<Alignment>,
-    telling: Vec<Observed>,
-    plan: Plan,
+    informative: Vec<AlignedBase>,
+    plan: RowPlan,
     costs: [Vec<i32>; PENDANTS],
     least_costs: Vec<i32>,
     weights: Vec<(usize, f64)>,
@@ -58,27 +54,27 @@ impl<'a> Placer<'a> {
         let fitter = if backbone.likelihood.is_some() {
             Fitter::new(target, Effort::AnyClose)
         } else {
-            thorough_fitter(backbone, spaced)
+            thorough_fitter(&backbone.aligner, spaced)
         };
-        let (hits, telling, plan, costs, least_costs, weights) = Default::default();
+
         Self {
             backbone,
             geometry,
             fitter,
             mapper: backbone.aligner.mapper_with(spaced),
-            hits,
-            telling,
-            plan,
-            costs,
-            least_costs,
-            weights,
+            hits: Default::default(),
+            informative: Default::default(),
+            plan: Default::default(),
+            costs: Default::default(),
+            least_costs: Default::default(),
+            weights: Default::default(),
         }
     }
 
-    /// Adds one read or contig to the evidence.
-    pub fn observe(&mut self, bases: &[u8], evidence: &mut Evidence) {
+    /// Adds the bases of one read or contig to a query.
+    pub fn observe(&mut self, bases: &[u8], query: &mut QueryData) {
         let Some(likelihood) = &self.backbone.likelihood else {
-            return evidence.likeness.observe(&mut self.fitter, bases, self.backbone.tips.len());
+            return query.lrds.observe(&mut self.fitter, bases, self.backbone.tips.len());
         };
         self.hits.clear();
         if bases.len() > LONGEST_SHORT_READ {
@@ -91,31 +87,32 @@ impl<'a> Placer<'a> {
             each_aligned_pair(hit, bases.len(), |ours, theirs| {
                 if let Some(code) = crate::seq::code_of(bases[ours]) {
                     let flipped = (column_of[theirs] % 2 == 1) != hit.reverse;
-                    evidence
-                        .observed
-                        .push(Observed { column: column_of[theirs] / 2, base: code ^ (3 * flipped as u8) });
+                    query
+                        .bases_by_column
+                        .push(AlignedBase { column: column_of[theirs] / 2, base: code ^ (3 * flipped as u8) });
                 }
             });
         }
     }
 
     /// None if the query does not belong.
-    pub fn place(&mut self, evidence: &mut Evidence) -> Option<Placement> {
+    pub fn place(&mut self, query: &mut QueryData) -> Option<Placement> {
         match (&self.backbone.likelihood, self.backbone.basis) {
-            _ if evidence.observed.is_empty() && evidence.likeness.is_empty() => None,
+            _ if query.bases_by_column.is_empty() && query.lrds.is_empty() => None,
             (Some(likelihood), _) => {
-                // Where mates overlap, the first one speaks.
-                evidence.observed.sort_by_key(|seen| seen.column);
-                evidence.observed.dedup_by_key(|seen| seen.column);
-                Some(self.by_likelihood(likelihood, &evidence.observed))
+                // Where mates overlap, the base of the first counts.
+                query.bases_by_column.sort_by_key(|seen| seen.column);
+                query.bases_by_column.dedup_by_key(|seen| seen.column);
+                Some(self.by_likelihood(likelihood, &query.bases_by_column))
             }
-            (None, Basis::Nearest) => Some(evidence.likeness.nearest(self.backbone, self.geometry)),
-            (None, _) => Some(evidence.likeness.least_squares(self.backbone, self.geometry)),
+            (None, Basis::Nearest) => Some(query.lrds.nearest(&self.backbone.tips, self.geometry)),
+            (None, _) => Some(query.lrds.least_squares(&self.backbone.tree, &self.backbone.tips, self.geometry)),
         }
     }
 
-    fn by_likelihood(&mut self, likelihood: &Likelihood, query: &[Observed]) -> Placement {
-        let (tree, decisive) = (&self.backbone.tree, query.len() > DECISIVE);
+    fn by_likelihood(&mut self, likelihood: &Likelihood, query: &[AlignedBase]) -> Placement {
+        let tree = &self.backbone.tree;
+        let is_long = query.len() > LONG_QUERY;
         likelihood.tables.score(query, &mut self.plan, &mut self.costs);
         self.least_costs.resize(tree.root(), 0);
         let least = vectorized!(_ => {
@@ -128,7 +125,7 @@ impl<'a> Placer<'a> {
         let ends = |edge: usize| [edge, tree.nodes[edge].parent.unwrap_or(edge)].map(|node| likelihood.bases_of(node));
         self.weights.clear();
         let mut attachments = Vec::new();
-        let total = if decisive {
+        let total = if is_long {
             let mut edges: Vec<usize> = (0..tree.root()).collect();
             edges.sort_by_key(|&edge| self.least_costs[edge]);
             // A long edge may be poor at its midpoint and still best at its end.
@@ -146,11 +143,11 @@ impl<'a> Placer<'a> {
             self.weigh_by_tables(least)
         };
         let reported = best_few(&self.weights);
-        if !decisive {
+        if !is_long {
             // A read cannot tell pendant lengths apart from one good edge to the next.
             let step = likelihood.emissions.rough_pendant(query, ends(reported[0].0));
             let roughly = |&(edge, _): &(usize, f64)| {
-                (edge, likelihood.emissions.attach_roughly(query, ends(edge), step, &mut self.telling))
+                (edge, likelihood.emissions.attach_roughly(query, ends(edge), step, &mut self.informative))
             };
             attachments.extend(reported.iter().map(roughly));
         }
@@ -170,11 +167,12 @@ impl<'a> Placer<'a> {
 
     /// Averages each edge's likelihood over the tables' pendant lengths. Returns the logarithm of their sum.
     fn weigh_by_tables(&mut self, least: i32) -> f64 {
-        const REACH: usize = (HORIZON * UNITS) as usize;
+        const REACH: usize = (NEGLIGIBLE_NATS * UNITS) as usize;
         static ODDS: std::sync::LazyLock<[f32; REACH + 1]> = std::sync::LazyLock::new(|| {
             std::array::from_fn(|cost| if cost < REACH { (-(cost as f32) / UNITS).exp() } else { 0.0 })
         });
-        let (odds, mut total) = (&*ODDS, 0.0);
+        let odds = &*ODDS;
+        let mut total = 0.0;
         for (edge, _) in self.least_costs.iter().enumerate().filter(|&(_, &cost)| cost - least < REACH as i32) {
             let weight: f32 = self.costs.iter().map(|costs| odds[((costs[edge] - least) as usize).min(REACH)]).sum();
             self.weights.push((edge, weight as f64));

@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::{f32x8, i32x8, prelude::*};
 use rayon::prelude::*;
 
-use super::model::Model;
+use super::model::{RATES, SubstitutionModel};
 use crate::Result;
 use crate::parallel::checkpoint;
 use crate::seq::UNKNOWN;
@@ -15,25 +15,24 @@ use crate::simd::vectorized;
 use crate::store::ArrayMut;
 use crate::tree::Tree;
 
-pub const RATES: usize = 8;
 const BLOCK: usize = 8;
 /// Columns are summed in this many parts whatever the threads, so that rounding does not depend on them.
 const PARTS: usize = 8;
 
-type Lanes = [f32; RATES];
-type Vector = [Lanes; 4];
+type ByRate = [f32; RATES];
+type Vector = [ByRate; 4];
 /// By the base above an edge and the base below: the sum over columns of the posterior of that pair, divided
 /// by its transition probability.
 pub type Joint = [Vector; 4];
 /// The probability of each base, in 65,535ths.
-pub type Bases = [u16; 4];
+pub type BaseProbabilities = [u16; 4];
 
 pub struct Pruning<'a> {
     tree: &'a Tree,
     rows: &'a [Vec<u8>],
-    model: &'a Model,
+    model: &'a SubstitutionModel,
     transitions: Vec<Joint>,
-    priors: Lanes,
+    priors: ByRate,
 }
 
 /// What the references say about one column.
@@ -49,12 +48,12 @@ struct Scratch {
     nodes: Vec<[Vector; BLOCK]>,
     messages: Vec<[Vector; BLOCK]>,
     /// The posterior of each rate, and the log-likelihood.
-    columns: [(Lanes, f32); BLOCK],
+    columns: [(ByRate, f32); BLOCK],
 }
 
 impl<'a> Pruning<'a> {
     /// `rows` has an entry for each node: a tip's codes, or nothing.
-    pub fn new(tree: &'a Tree, rows: &'a [Vec<u8>], model: &'a Model) -> Self {
+    pub fn new(tree: &'a Tree, rows: &'a [Vec<u8>], model: &'a SubstitutionModel) -> Self {
         let (rates, weights) = model.rates();
         let by_rate = |node: &crate::tree::Node| {
             let chances = rates.map(|rate| model.transitions(rate * node.length.unwrap_or(0.0)));
@@ -98,7 +97,8 @@ impl<'a> Pruning<'a> {
     /// A joint for each edge, and how many columns each rate accounts for.
     pub fn joints(&self) -> Result<(Vec<Joint>, [f64; RATES])> {
         let sum_part = |part: Range<usize>| {
-            let (mut joints, mut usage) = (vec![Joint::default(); self.tree.root()], [0.0; RATES]);
+            let mut joints = vec![Joint::default(); self.tree.root()];
+            let mut usage = [0.0; RATES];
             self.each_block(part, &mut joints, |block, scratch| {
                 for (weights, _) in &scratch.columns[..block.len()] {
                     usage.iter_mut().zip(weights).for_each(|(used, &weight)| *used += weight as f64);
@@ -121,11 +121,13 @@ impl<'a> Pruning<'a> {
     }
 
     /// The bases of each node at each column, node by node, and the columns.
-    pub fn ancestors(&self) -> Result<(ArrayMut<Bases>, Vec<Column>)> {
-        let (width, parts, (rates, _)) = (self.rows[0].len(), self.parts(), self.model.rates());
-        let (mut bases, mut columns) =
-            (ArrayMut::<Bases>::zeroed(self.tree.nodes.len() * width)?, vec![Column::default(); width]);
-        let mut slices: Vec<Vec<&mut [Bases]>> = parts.iter().map(|_| Vec::new()).collect();
+    pub fn ancestors(&self) -> Result<(ArrayMut<BaseProbabilities>, Vec<Column>)> {
+        let width = self.rows[0].len();
+        let parts = self.parts();
+        let (rates, _) = self.model.rates();
+        let mut bases = ArrayMut::<BaseProbabilities>::zeroed(self.tree.nodes.len() * width)?;
+        let mut columns = vec![Column::default(); width];
+        let mut slices: Vec<Vec<&mut [BaseProbabilities]>> = parts.iter().map(|_| Vec::new()).collect();
         for row in bases.chunks_mut(width) {
             row.chunks_mut(parts[0].len()).zip(&mut slices).for_each(|(slice, slices)| slices.push(slice));
         }
@@ -186,8 +188,9 @@ impl<'a> Pruning<'a> {
         for (slot, root) in scratch.nodes[self.tree.root()].iter_mut().enumerate().take(block.len()) {
             let mut posterior = load(simd, root);
             (0..4).for_each(|base| posterior[base] *= self.model.frequencies[base] as f32);
-            let (highest, total) = (exponents[slot].reduce_max(), sum(posterior));
-            let likelihoods: Lanes = std::array::from_fn(|lane| {
+            let highest = exponents[slot].reduce_max();
+            let total = sum(posterior);
+            let likelihoods: ByRate = std::array::from_fn(|lane| {
                 self.priors[lane] * total[lane] * 2f32.powi((exponents[slot][lane] - highest).max(-80))
             });
             let likelihood: f32 = likelihoods.iter().sum();
@@ -205,8 +208,8 @@ impl<'a> Pruning<'a> {
             let Some(parent) = node.parent else { continue };
             let chances = &self.transitions[number];
             for slot in 0..slots {
-                let (below, message) =
-                    (load(simd, &scratch.nodes[number][slot]), load(simd, &scratch.messages[number][slot]));
+                let below = load(simd, &scratch.nodes[number][slot]);
+                let message = load(simd, &scratch.messages[number][slot]);
                 let mut outside = load(simd, &scratch.nodes[parent][slot]);
                 (0..4).for_each(
                     #[inline(always)]
@@ -264,9 +267,10 @@ mod tests {
         };
         let rows: Vec<Vec<u8>> = (0..tree.nodes.len()).map(row).collect();
         let exchanges = std::array::from_fn(|a| std::array::from_fn(|b| 1.0 + (a * b) as f64));
-        let model = Model { frequencies: [0.1, 0.2, 0.3, 0.4], exchanges, alpha: 0.6 };
+        let model = SubstitutionModel { frequencies: [0.1, 0.2, 0.3, 0.4], exchanges, alpha: 0.6 };
         let (bases, columns) = Pruning::new(&tree, &rows, &model).ancestors().unwrap();
-        let (inner, (rates, weights)) = ([2, 7, 8], model.rates());
+        let inner = [2, 7, 8];
+        let (rates, weights) = model.rates();
         for (at, column) in columns.iter().enumerate() {
             let mut by_first_inner = [0.0; 4];
             for (history, lane) in (0..64).flat_map(|history| (0..RATES).map(move |lane| (history, lane))) {

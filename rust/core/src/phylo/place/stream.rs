@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::backbone::Backbone;
 use super::jplace;
-use super::lengths::Observed;
+use super::lengths::AlignedBase;
 use super::placement::{Geometry, Place, Placement, Ranks};
-use super::placer::{Evidence, Placer};
+use super::placer::{Placer, QueryData};
 use crate::Result;
 use crate::align::{Fragments, fragment_name};
 use crate::index::Seeded;
@@ -51,7 +51,7 @@ pub struct Placed {
 
 /// What a batch adds to each output.
 #[derive(Default)]
-struct Done {
+struct BatchOutput {
     jplace: Vec<u8>,
     table: Vec<u8>,
     unplaced: Vec<u8>,
@@ -63,7 +63,7 @@ struct Done {
 
 /// What all threads share.
 #[derive(Clone, Copy)]
-struct Setting<'a> {
+struct SharedState<'a> {
     backbone: &'a Backbone,
     geometry: &'a Geometry<'a>,
     spaced: Option<&'a Seeded<SpacedSeeds>>,
@@ -81,28 +81,30 @@ pub fn place_stream<W: Write + Send>(
     let geometry = Geometry::new(&backbone.tree, &backbone.tips, ranks.as_ref());
     let spaced =
         (backbone.reference().bases() <= MOST_SPACED_BASES).then(|| backbone.aligner.index.spaced()).transpose()?;
-    let setting =
-        Setting { backbone, geometry: &geometry, spaced, ranks: ranks.as_ref(), tabulate: table.is_some(), graft };
+    let shared =
+        SharedState { backbone, geometry: &geometry, spaced, ranks: ranks.as_ref(), tabulate: table.is_some(), graft };
     let emit = |out: &mut Option<W>, bytes: &[u8]| out.as_mut().map_or(Ok(()), |out| out.write_all(bytes));
     emit(&mut jplace, &jplace::header(&backbone.tree, &invocation)?)?;
     emit(&mut table, jplace::TABLE_HEADER.as_bytes())?;
-    let (mut total, mut grafts, mut notes) =
-        (Placed { mass: vec![0.0; backbone.tree.root()], ..Placed::default() }, Vec::new(), Vec::new());
-    let mut write = |done: &mut Done| {
+    let mut total = Placed { mass: vec![0.0; backbone.tree.root()], ..Placed::default() };
+    let mut grafts = Vec::new();
+    let mut notes = Vec::new();
+    let mut write = |done: &mut BatchOutput| {
         emit(&mut jplace, &done.jplace[(total.placed == 0 && done.placed > 0) as usize..])?;
         emit(&mut table, &done.table)?;
         emit(&mut unplaced, &done.unplaced)?;
-        (total.queries, total.placed) = (total.queries + done.queries, total.placed + done.placed);
+        total.queries += done.queries;
+        total.placed += done.placed;
         done.mass.iter().for_each(|&(edge, mass)| total.mass[edge] += mass);
         grafts.append(&mut done.grafts);
-        *done = Done::default();
+        *done = BatchOutput::default();
         Ok(())
     };
     for set in sets {
         let QuerySet { sample, mut fragments } = set?;
         match sample {
-            Some(name) => write(&mut setting.place_together(&name, &mut fragments)?)?,
-            None => setting.place_each(&mut fragments, &mut write)?,
+            Some(name) => write(&mut shared.place_together(&name, &mut fragments)?)?,
+            None => shared.place_each(&mut fragments, &mut write)?,
         }
         notes.extend(fragments.notes());
     }
@@ -110,14 +112,20 @@ pub fn place_stream<W: Write + Send>(
     Ok(Placed { grafted: graft.then(|| with_grafts(&backbone.tree, grafts)), notes, ..total })
 }
 
-impl Setting<'_> {
-    fn place_each(self, fragments: &mut Fragments, write: impl FnMut(&mut Done) -> Result<()> + Send) -> Result<()> {
+impl SharedState<'_> {
+    fn place_each(
+        self,
+        fragments: &mut Fragments,
+        write: impl FnMut(&mut BatchOutput) -> Result<()> + Send,
+    ) -> Result<()> {
         let mates = 1 + fragments.are_paired() as usize;
         let worker = || {
-            let (mut placer, mut evidence) =
-                (Placer::new(self.backbone, self.geometry, self.spaced), Evidence::default());
-            let (mut cache, mut cached, mut key) = (FxHashMap::<Vec<u8>, Option<Placement>>::default(), 0, Vec::new());
-            move |batch: &mut Batch, done: &mut Done| {
+            let mut placer = Placer::new(self.backbone, self.geometry, self.spaced);
+            let mut query = QueryData::default();
+            let mut cache = FxHashMap::<Vec<u8>, Option<Placement>>::default();
+            let mut cached = 0;
+            let mut key = Vec::new();
+            move |batch: &mut Batch, done: &mut BatchOutput| {
                 for first in (0..batch.len()).step_by(mates) {
                     let reads = || (first..first + mates).map(|read| batch.get(read).letters);
                     key.clear();
@@ -127,10 +135,10 @@ impl Setting<'_> {
                             cache.clear();
                             cached = 0;
                         }
-                        evidence.clear();
-                        reads().for_each(|letters| placer.observe(letters, &mut evidence));
+                        query.clear();
+                        reads().for_each(|letters| placer.observe(letters, &mut query));
                         cached += key.len() + 400;
-                        cache.insert(key.clone(), placer.place(&mut evidence));
+                        cache.insert(key.clone(), placer.place(&mut query));
                     }
                     let name = if mates > 1 { fragment_name(batch.get(first).name) } else { batch.get(first).name };
                     self.record(&String::from_utf8_lossy(name), cache[&key].as_ref(), done)?;
@@ -143,40 +151,40 @@ impl Setting<'_> {
     }
 
     /// The sample's base in a column is the one that most of its reads have.
-    fn place_together(self, name: &str, fragments: &mut Fragments) -> Result<Done> {
+    fn place_together(self, name: &str, fragments: &mut Fragments) -> Result<BatchOutput> {
         let placer = || Placer::new(self.backbone, self.geometry, self.spaced);
         let worker = || {
             let mut placer = placer();
-            move |batch: &mut Batch, evidence: &mut Evidence| {
-                evidence.clear();
-                batch.iter().for_each(|read| placer.observe(read.letters, evidence));
+            move |batch: &mut Batch, query: &mut QueryData| {
+                query.clear();
+                batch.iter().for_each(|read| placer.observe(read.letters, query));
                 advance(batch.len());
                 Ok(())
             }
         };
-        let (mut whole, mut votes) =
-            (Evidence::default(), vec![[0u32; 4]; self.backbone.likelihood.as_ref().map_or(0, |it| it.columns.len())]);
+        let mut whole = QueryData::default();
+        let mut votes = vec![[0u32; 4]; self.backbone.likelihood.as_ref().map_or(0, |it| it.columns.len())];
         in_order(
             |batch| fragments.fill(batch),
             worker,
-            |evidence| {
-                evidence.observed.iter().for_each(|seen| votes[seen.column as usize][seen.base as usize] += 1);
-                whole.likeness.absorb(&evidence.likeness);
+            |query| {
+                query.bases_by_column.iter().for_each(|seen| votes[seen.column as usize][seen.base as usize] += 1);
+                whole.lrds.absorb(&query.lrds);
                 Ok(())
             },
         )?;
         let majority = |(column, votes): (u32, &[u32; 4])| {
             (0..4)
                 .find(|&base| 2 * votes[base as usize] as u64 > votes.iter().map(|&n| n as u64).sum())
-                .map(|base| Observed { column, base })
+                .map(|base| AlignedBase { column, base })
         };
-        whole.observed.extend((0..).zip(&votes).filter_map(majority));
-        let mut done = Done::default();
+        whole.bases_by_column.extend((0..).zip(&votes).filter_map(majority));
+        let mut done = BatchOutput::default();
         self.record(name, placer().place(&mut whole).as_ref(), &mut done)?;
         Ok(done)
     }
 
-    fn record(self, name: &str, placement: Option<&Placement>, done: &mut Done) -> Result<()> {
+    fn record(self, name: &str, placement: Option<&Placement>, done: &mut BatchOutput) -> Result<()> {
         done.queries += 1;
         let Some(placement) = placement else { return Ok(writeln!(done.unplaced, "{name}")?) };
         // As VSEARCH and USEARCH write the abundance of a dereplicated sequence.
@@ -197,15 +205,18 @@ fn with_grafts(tree: &Tree, mut grafts: Vec<(String, Place)>) -> Tree {
     grafts.sort_by(|(_, a), (_, b)| a.edge.cmp(&b.edge).then(a.distal.total_cmp(&b.distal)));
     let mut names: Vec<String> = tree.nodes.iter().map(|node| node.name.clone()).collect();
     let mut taken: FxHashSet<String> = tree.tips().map(|tip| names[tip].clone()).collect();
-    let (mut edges, mut grafts, mut copies) =
-        (Vec::new(), grafts.into_iter().peekable(), FxHashMap::<String, usize>::default());
+    let mut edges = Vec::new();
+    let mut grafts = grafts.into_iter().peekable();
+    let mut copies = FxHashMap::<String, usize>::default();
     for (node, parent, length) in tree.edges() {
-        let (mut below, mut height) = (node, 0.0);
+        let mut below = node;
+        let mut height = 0.0;
         while let Some((name, place)) = grafts.next_if(|(_, place)| place.edge == node) {
             // Queries at one point share a node, so that a deep sample does not become a ladder.
             if below == node || place.distal > height {
                 edges.push((below, names.len(), place.distal - height));
-                (below, height) = (names.len(), place.distal);
+                below = names.len();
+                height = place.distal;
                 names.push(String::new());
             }
             let mut unique = name.clone();

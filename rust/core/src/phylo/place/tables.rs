@@ -8,8 +8,8 @@
 use fearless_simd::{prelude::*, u16x16};
 use rayon::prelude::*;
 
-use super::lengths::{Emissions, Observed};
-use super::pruning::Bases;
+use super::lengths::{AlignedBase, Emissions};
+use super::pruning::BaseProbabilities;
 use crate::Result;
 use crate::parallel::checkpoint;
 use crate::seq::UNKNOWN;
@@ -32,7 +32,7 @@ const LONGEST_SKIP: u32 = 24;
 
 type Row = [[u16; WIDTH]; PENDANTS];
 
-pub struct Tables {
+pub struct ScoreTables {
     /// For each column the commonest base, or `UNKNOWN` if most references have none.
     consensus: Vec<u8>,
     /// By block of edges, column and kind of row.
@@ -41,21 +41,22 @@ pub struct Tables {
 
 /// The rows to add for a query. A stretch is the running sum at its end, less that at its start, plus rows.
 #[derive(Default)]
-pub struct Plan {
+pub struct RowPlan {
     rows: Vec<u32>,
     /// The row to subtract, and the end in `rows`.
     stretches: Vec<(u32, usize)>,
 }
 
-impl Tables {
+impl ScoreTables {
     pub fn new(
         tree: &Tree,
-        bases: &[Bases],
+        bases: &[BaseProbabilities],
         consensus: Vec<u8>,
         emissions: &Emissions,
         steps: [usize; PENDANTS],
     ) -> Result<Self> {
-        let (width, edges) = (consensus.len(), tree.edges());
+        let width = consensus.len();
+        let edges = tree.edges();
         let mut rows = ArrayMut::<Row>::zeroed(edges.len().div_ceil(WIDTH) * (width + 1) * ROWS)?;
         rows.par_chunks_mut((width + 1) * ROWS).zip(edges.par_chunks(WIDTH)).try_for_each(|(rows, edges)| {
             // Rounded only when stored: the consensus costs are so small that their errors would add up.
@@ -69,13 +70,14 @@ impl Tables {
                 vectorized!(_ => for (pendant, &step) in steps.iter().enumerate() {
                     let mut costs = [[0.0; WIDTH]; 5];
                     for (base, costs) in costs[..4].iter_mut().enumerate() {
-                        let feet = emissions.at_step(Observed { column: column as u32, base: base as u8 }, step);
+                        let ancestral = emissions.at_step(AlignedBase { column: column as u32, base: base as u8 }, step);
                         for (lane, cost) in costs.iter_mut().enumerate() {
-                            *cost = -UNITS * ln((0..4).map(|foot| feet[foot] * midpoints[foot][lane]).sum());
+                            *cost = -UNITS * ln((0..4).map(|ancestor| ancestral[ancestor] * midpoints[ancestor][lane]).sum());
                         }
                     }
                     for lane in 0..WIDTH {
-                        let (total, usual) = (&mut running[pendant][lane], costs[common as usize][lane]);
+                        let total = &mut running[pendant][lane];
+                        let usual = costs[common as usize][lane];
                         *total += usual as f64;
                         rows[(column + 1) * ROWS + RUNNING][pendant][lane] = (*total + 0.5) as i64 as u16;
                         // The offset makes the cast round to nearest, and wraps away.
@@ -89,7 +91,7 @@ impl Tables {
     }
 
     /// Replaces `costs` with those of a sorted query: for each pendant, one for each edge and some padding.
-    pub fn score(&self, query: &[Observed], plan: &mut Plan, costs: &mut [Vec<i32>; PENDANTS]) {
+    pub fn score(&self, query: &[AlignedBase], plan: &mut RowPlan, costs: &mut [Vec<i32>; PENDANTS]) {
         self.plan(query, plan);
         let blocks = self.rows.chunks_exact((self.consensus.len() + 1) * ROWS);
         costs.iter_mut().for_each(|costs| costs.resize(blocks.len() * WIDTH, 0));
@@ -99,7 +101,8 @@ impl Tables {
                 let next_block = ((number + 1) * rows.len() + row as usize) * PENDANTS * WIDTH;
                 (0..PENDANTS * WIDTH / 32).for_each(|line| prefetch(lines, next_block + 32 * line));
             }
-            let (mut totals, mut first) = ([[0i32; WIDTH]; PENDANTS], 0);
+            let mut totals = [[0i32; WIDTH]; PENDANTS];
+            let mut first = 0;
             for &(start, end) in &plan.stretches {
                 let part = inlined(#[inline(always)] |row: u32, part: usize| u16x16::from_slice(simd, &rows[row as usize].as_flattened()[16 * part..][..16]));
                 // A little more than nothing, so that rounding cannot take a sum below zero.
@@ -116,7 +119,7 @@ impl Tables {
         });
     }
 
-    fn plan(&self, query: &[Observed], plan: &mut Plan) {
+    fn plan(&self, query: &[AlignedBase], plan: &mut RowPlan) {
         plan.rows.clear();
         plan.stretches.clear();
         let row = |column: u32, kind: usize| column * ROWS as u32 + kind as u32;
@@ -124,7 +127,7 @@ impl Tables {
             query.chunk_by(|a, b| b.column - a.column <= LONGEST_SKIP).flat_map(|run| run.chunks(LONGEST_STRETCH))
         {
             let mut next = stretch[0].column;
-            for &Observed { column, base } in stretch {
+            for &AlignedBase { column, base } in stretch {
                 let skipped = (next..column).filter(|&skipped| self.consensus[skipped as usize] != UNKNOWN);
                 plan.rows.extend(skipped.map(|skipped| row(skipped, UNKNOWN as usize)));
                 if base != self.consensus[column as usize] {
@@ -150,7 +153,7 @@ fn ln(x: f32) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::phylo::place::model::Model;
+    use crate::phylo::place::model::SubstitutionModel;
     use crate::phylo::place::pruning::Pruning;
     use crate::simd::at_every_level;
     use crate::simulate::{codes, random_text};
@@ -164,27 +167,29 @@ mod tests {
         let rows: Vec<Vec<u8>> = (0..71)
             .map(|node| codes(&random_text(&mut rng, b"AAAAAAAAAAAAAGCN", if node < 70 { 900 } else { 0 })))
             .collect();
-        let model = Model { frequencies: [0.25; 4], exchanges: [[1.0; 4]; 4], alpha: 0.5 };
+        let model = SubstitutionModel { frequencies: [0.25; 4], exchanges: [[1.0; 4]; 4], alpha: 0.5 };
         let (bases, columns) = Pruning::new(&tree, &rows, &model).ancestors().unwrap();
-        let (emissions, steps) = (Emissions::new(&model, &columns), [0, 50, 100]);
-        let query: Vec<Observed> = (0..900)
+        let emissions = Emissions::new(&model, &columns);
+        let steps = [0, 50, 100];
+        let query: Vec<AlignedBase> = (0..900)
             .filter(|column| column % 17 > 1 && column / 50 != 9)
-            .map(|column| Observed { column, base: rng.u8(..4) })
+            .map(|column| AlignedBase { column, base: rng.u8(..4) })
             .collect();
         let consensus = codes(&random_text(&mut rng, b"ACGTN", 900));
         at_every_level(|| {
             let mut costs = Default::default();
-            Tables::new(&tree, &bases, consensus.clone(), &emissions, steps).unwrap().score(
+            ScoreTables::new(&tree, &bases, consensus.clone(), &emissions, steps).unwrap().score(
                 &query,
-                &mut Plan::default(),
+                &mut RowPlan::default(),
                 &mut costs,
             );
             for (edge, pendant) in (0..70).flat_map(|edge| (0..PENDANTS).map(move |pendant| (edge, pendant))) {
-                let cost = |&seen: &Observed| {
+                let cost = |&seen: &AlignedBase| {
                     let [below, above] = [edge, 70].map(|node| bases[node * 900 + seen.column as usize]);
                     -(0..4)
-                        .map(|foot| {
-                            emissions.at_step(seen, steps[pendant])[foot] * (below[foot] as f32 + above[foot] as f32)
+                        .map(|ancestor| {
+                            emissions.at_step(seen, steps[pendant])[ancestor]
+                                * (below[ancestor] as f32 + above[ancestor] as f32)
                                 / 2.0
                         })
                         .sum::<f32>()

@@ -1,9 +1,12 @@
 //! Placement from a query's LRDs to the references: by weighted least squares, as APPLES does it (Balaban et
 //! al. 2020), or simply on the nearest tip.
 
-use super::backbone::Backbone;
 use super::placement::{Geometry, Place, Placement, best_few, normalise};
-use crate::score::fit::{Fitter, ceiling, pieces};
+use crate::align::mapper::Target;
+use crate::align::{Aligner, Mode};
+use crate::index::Seeded;
+use crate::pmer::SpacedSeeds;
+use crate::score::fit::{Effort, Fitter, ceiling, pieces};
 use crate::tree::Tree;
 use crate::{Error, Result};
 
@@ -11,19 +14,31 @@ use crate::{Error, Result};
 const CHANCE_SAVING: f64 = 0.07;
 /// No genome farther than this is found.
 const FAR: f64 = 0.4;
+/// A distance that was not measured only hints at the direction, and weighs this little.
+const UNMEASURED_WEIGHT: f64 = 1e-3;
+/// The tree is scaled by the distances from this many genomes, each sampled in this many reads of this length.
+const SCALING_GENOMES: usize = 8;
+const SCALING_READS: usize = 3000;
+const SCALING_READ_LENGTH: usize = 150;
+
+/// Finds a query in every reference that has it.
+pub fn thorough_fitter<'a>(aligner: &'a Aligner, spaced: Option<&'a Seeded<SpacedSeeds>>) -> Fitter<'a> {
+    Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced }, Effort::EveryGenome)
+}
 
 /// For each genome: the LRDs of the pieces that were found there, and their ceilings, summed.
 #[derive(Clone, Default)]
-pub struct Likeness(Vec<[u64; 2]>);
+pub struct LrdSums(Vec<[u64; 2]>);
 
-impl Likeness {
+impl LrdSums {
     pub fn observe(&mut self, fitter: &mut Fitter, bases: &[u8], genomes: usize) {
         self.0.resize(genomes, [0; 2]);
-        for piece in pieces(bases.len(), crate::align::Mode::Fast) {
+        for piece in pieces(bases.len(), Mode::Fast) {
             fitter.fit(&bases[piece.clone()]);
             for fit in &fitter.fits {
                 let [lrd, most] = &mut self.0[fit.genome as usize];
-                (*lrd, *most) = (*lrd + fit.lrd as u64, *most + ceiling(piece.len()) as u64);
+                *lrd += fit.lrd as u64;
+                *most += ceiling(piece.len()) as u64;
             }
         }
     }
@@ -52,12 +67,13 @@ impl Likeness {
     }
 
     /// On the tips of least LRD, which share the weight.
-    pub fn nearest(&self, backbone: &Backbone, geometry: &Geometry) -> Placement {
+    pub fn nearest(&self, tips: &[usize], geometry: &Geometry) -> Placement {
         let savings: Vec<u64> = self.0.iter().map(|[lrd, most]| most - lrd).collect();
-        let (top, distances) = (savings.iter().max(), self.distances());
+        let top = savings.iter().max();
+        let distances = self.distances();
         let tied: Vec<usize> = (0..savings.len()).filter(|&genome| Some(&savings[genome]) == top).collect();
         let mut weights: Vec<(usize, f64)> =
-            tied.iter().map(|&genome| (backbone.tips[genome], 1.0 / tied.len() as f64)).collect();
+            tied.iter().map(|&genome| (tips[genome], 1.0 / tied.len() as f64)).collect();
         weights.sort_by_key(|&(edge, _)| edge);
         let place = |(edge, weight): (usize, f64)| Place {
             edge,
@@ -70,14 +86,13 @@ impl Likeness {
     }
 
     /// Weights follow from taking the residuals as normal, with the variance of the best fit.
-    pub fn least_squares(&self, backbone: &Backbone, geometry: &Geometry) -> Placement {
-        let (tree, distances) = (&backbone.tree, self.distances());
+    pub fn least_squares(&self, tree: &Tree, tips: &[usize], geometry: &Geometry) -> Placement {
+        let distances = self.distances();
         let floor = (distances.iter().fold(FAR, |least, &distance| distance.min(least)) / 2.0).max(1e-3);
         let (mut below, mut above) =
             (vec![Residuals::default(); tree.nodes.len()], vec![Residuals::default(); tree.nodes.len()]);
-        for (&tip, distance) in backbone.tips.iter().zip(distances) {
-            // A distance that was not measured is only a hint of the direction.
-            let weight = (distance + floor).powi(-2) * if distance == FAR { 1e-3 } else { 1.0 };
+        for (&tip, distance) in tips.iter().zip(distances) {
+            let weight = (distance + floor).powi(-2) * if distance == FAR { UNMEASURED_WEIGHT } else { 1.0 };
             below[tip] = Residuals([weight, weight * distance, weight * distance * distance]);
         }
         let edges = tree.edges();
@@ -97,7 +112,7 @@ impl Likeness {
         };
         let fits: Vec<(f64, f64, f64)> = edges.iter().map(fit).collect();
         let variance =
-            fits.iter().fold(f64::INFINITY, |least, fit| fit.0.min(least)) / backbone.tips.len().min(10) as f64 + 1e-6;
+            fits.iter().fold(f64::INFINITY, |least, fit| fit.0.min(least)) / tips.len().min(10) as f64 + 1e-6;
         let mut weights: Vec<(usize, f64)> = fits.iter().map(|fit| -fit.0 / (2.0 * variance)).enumerate().collect();
         let total = normalise(&mut weights);
         let place = |(edge, weight): (usize, f64)| Place {
@@ -133,22 +148,24 @@ impl Residuals {
 }
 
 /// The tree, scaled so that its paths match the LRD distances from a few of its genomes.
-pub fn rescaled(backbone: &Backbone) -> Result<Tree> {
-    let (mut tree, reference) = (backbone.tree.clone(), backbone.reference());
-    let (mut fitter, mut measured, mut paths) = (super::placer::thorough_fitter(backbone, None), 0.0, 0.0);
-    for genome in (0..backbone.tips.len()).step_by(backbone.tips.len().div_ceil(8)) {
-        let mut likeness = Likeness::default();
+pub fn rescaled(tree: &Tree, tips: &[usize], aligner: &Aligner) -> Result<Tree> {
+    let mut tree = tree.clone();
+    let reference = &aligner.index.reference;
+    let mut fitter = thorough_fitter(aligner, None);
+    let mut measured = 0.0;
+    let mut paths = 0.0;
+    for genome in (0..tips.len()).step_by(tips.len().div_ceil(SCALING_GENOMES)) {
+        let mut lrds = LrdSums::default();
         let letters =
             reference.genomes[genome].contigs.clone().flat_map(|contig| reference.letters(contig)).collect::<Vec<u8>>();
         letters
-            .chunks(150)
-            .step_by(letters.len().div_ceil(150 * 3000))
-            .for_each(|piece| likeness.observe(&mut fitter, piece, backbone.tips.len()));
-        let from_tip = tree.distances_from(backbone.tips[genome]);
-        for (distance, &tip) in
-            likeness.distances().into_iter().zip(&backbone.tips).filter(|(distance, _)| *distance < FAR / 2.0)
-        {
-            (measured, paths) = (measured + distance, paths + from_tip[tip]);
+            .chunks(SCALING_READ_LENGTH)
+            .step_by(letters.len().div_ceil(SCALING_READ_LENGTH * SCALING_READS))
+            .for_each(|piece| lrds.observe(&mut fitter, piece, tips.len()));
+        let from_tip = tree.distances_from(tips[genome]);
+        for (distance, &tip) in lrds.distances().into_iter().zip(tips).filter(|(distance, _)| *distance < FAR / 2.0) {
+            measured += distance;
+            paths += from_tip[tip];
         }
     }
     if tree.edges().iter().all(|edge| edge.2 == 0.0) {
