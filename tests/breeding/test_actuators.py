@@ -72,7 +72,7 @@ def test_lines_that_are_close_by_markers_are_one_input():
         adjusted_rand_score(table.line, find_actuators(table.assign(line=names), markers=markers[::-1]).inputs.group)
         == 1
     )
-    with pytest.raises(InputError, match="no input occurs in two rows"):
+    with pytest.raises(InputError, match="no line occurs in two rows"):
         find_actuators(table.assign(line=names))
 
 

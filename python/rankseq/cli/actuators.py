@@ -16,12 +16,12 @@ from rankseq.io.table import write_frame
 @click.argument("table")
 @options.output
 @table_options.columns("--traits", help="Numbers, or labels split by semicolons.  [default: all numbers]")
-@table_options.columns("--trial", "--environment", help="Rows that share these shared their circumstances.")
+@table_options.columns("--trial", "--environment", help="The columns that name the trial, such as site,year.")
 @table_options.id_and_block
-@click.option("--sequences", metavar="FILE", help="Inputs whose sequences are nearly identical count as one.")
-@click.option("--markers", metavar="FILE", help="Likewise by their genotypes: a table, VCF or HapMap.")
+@click.option("--sequences", metavar="FILE", help="Lines with nearly identical sequences count as one.")
+@click.option("--markers", metavar="FILE", help="Lines with nearly identical genotypes count as one.")
 @click.option("--factors", metavar="FILE", help="What is known of each trial, such as its weather.")
-@table_options.columns("--factor", help="Or what TABLE itself says of each row.")
+@table_options.columns("--factor", help="Or the columns of TABLE that hold such factors.")
 @click.option("--assignments", metavar="FILE", help="Also write each row's cluster and exposures.")
 @click.option("--matches", metavar="FILE", help="Also write every test against a factor.")
 @options.seed
@@ -45,7 +45,7 @@ def command(
     report: str | None,
     threads: int | None,
 ) -> None:
-    """Find what makes the same input behave differently.
+    """Find what makes the same line behave differently.
 
     TABLE has a row for each observation of a line or a sequence. The output has a row for each cluster and each axis,
     with its signature and the known factor that it matches, and no rows if nothing is found.
@@ -53,6 +53,8 @@ def command(
     options.check_paths(inputs=[table, sequences, markers, factors], outputs=[output, assignments, matches, report])
     if factors and factor:
         raise click.UsageError("give --factors or --factor, not both")
+    if matches and not (factors or factor):
+        raise click.UsageError("--matches needs --factors or --factor")
     found = rankseq.breeding.find_actuators(
         table, id, traits, sequences, markers, trial, block, factors or factor, sheet=sheet, seed=seed, threads=threads
     )

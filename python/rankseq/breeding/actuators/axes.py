@@ -1,87 +1,107 @@
-"""Several influences at once, each of which a row is more or less exposed to."""
+"""Axes: several influences that act at once, with each row more or less exposed to each."""
 
 from __future__ import annotations
 
 import numpy
 
-from rankseq.arrays import Array
-from rankseq.breeding.actuators.differences import whitening
+from rankseq.arrays import Floats, Floats32, Indices
+from rankseq.breeding.actuators.differences import TINY, whitening
+from rankseq.breeding.actuators.parameters import AxisParameters
 
-MOST_AXES = 6
-#: Of a trait's variance. Weaker directions are noise, and searching them would only add chance finds.
-_WEAKEST = 0.4
-_STARTS, _STEPS, _MOST_SEARCHED, _WIDEST = 32, 30, 3000, 12
+_GAUSSIAN_KURTOSIS = 3
+#: The variance of a Gaussian sample's kurtosis is this over its size.
+_KURTOSIS_VARIANCE = 24
+_VARIMAX_ITERATIONS = 100
+#: Eigenvalues that differ by less are equal but for rounding.
+_ROUNDING = 1e-6
 
 
-def two_sidedness(scores: Array) -> Array:
-    """Pearson's kurtosis less squared skewness, of columns of mean 0 and variance 1.
+def adjusted_kurtosis(scores: Floats) -> Floats:
+    """Pearson's kurtosis less the squared skewness, for columns of mean 0 and variance 1. Low means bimodal.
 
-    It is 1 for any two values and 3 for a Gaussian. Skew and heavy tails, the usual faults of noise, hardly lower it.
+    It is 1 for any two values and 3 for a Gaussian. Skew and heavy tails, which noise often has, hardly lower it.
     """
     squares = scores * scores
-    return (squares * squares).mean(axis=0) - (squares * scores).mean(axis=0) ** 2
+    kurtosis: Floats = (squares * squares).mean(axis=0) - (squares * scores).mean(axis=0) ** 2
+    return kurtosis
 
 
-def two_sided_directions(white: Array, most: float, rng: numpy.random.Generator) -> Array:
-    """Unit columns: the distinct directions along which `two_sidedness` has a minimum below `most`, the lowest
-    first."""
-    points = white[rng.permutation(len(white))[:_MOST_SEARCHED]].astype(numpy.float32)
-    directions = rng.standard_normal((white.shape[1], _STARTS), numpy.float32)
-    for _ in range(_STEPS):
+def bimodal_directions(
+    white: Floats, max_kurtosis: float, rng: numpy.random.Generator, parameters: AxisParameters
+) -> Floats32:
+    """Projection pursuit: the distinct minima of `adjusted_kurtosis` below `max_kurtosis`, as unit columns."""
+    points = white[rng.permutation(len(white))[: parameters.max_rows]].astype(numpy.float32)
+    directions = rng.standard_normal((white.shape[1], parameters.starts), numpy.float32)
+    for _ in range(parameters.steps):
         directions /= numpy.linalg.norm(directions, axis=0)
         scores = points @ directions
         squares = scores * scores
-        slopes = points.T @ (squares * (4 * scores - 6 * (squares * scores).mean(axis=0))) / len(points)
-        slopes -= directions * (slopes * directions).sum(axis=0)
-        directions -= 0.12 * slopes / (numpy.linalg.norm(slopes, axis=0) / 4).clip(1)
+        gradients = points.T @ (squares * (4 * scores - 6 * (squares * scores).mean(axis=0))) / len(points)
+        gradients -= directions * (gradients * directions).sum(axis=0)
+        excess = (numpy.linalg.norm(gradients, axis=0) / parameters.max_gradient).clip(1)
+        directions -= parameters.step_size * gradients / excess
     directions /= numpy.linalg.norm(directions, axis=0)
-    values, kept = two_sidedness(white @ directions), list[int]()
-    for at in values.argsort():
-        known = numpy.linalg.norm(directions[:, at] @ numpy.linalg.qr(directions[:, kept])[0])
-        if values[at] < most and len(kept) < MOST_AXES and known < 0.7:
-            kept.append(at)
-    return directions[:, kept]
+    kurtosis = adjusted_kurtosis(white @ directions)
+    kept: list[int] = []
+    for start in kurtosis.argsort():
+        cosine = numpy.linalg.norm(directions[:, start] @ numpy.linalg.qr(directions[:, kept])[0])
+        if kurtosis[start] < max_kurtosis and cosine < parameters.max_cosine:
+            kept.append(start)
+    return directions[:, kept[: parameters.max_axes]]
 
 
-def measured_axes(differences: Array, freedom: int, rng: numpy.random.Generator) -> Array:
-    """Rows by axes. Traits are correlated anyway, so an axis counts only if rows lie at its ends more than noise
-    does."""
-    white = (differences @ whitening(differences, least=_WEAKEST))[:, :_WIDEST]
-    # A few wild values would hide it.
-    usual = (white**2).sum(axis=1) < 3 * white.shape[1] + 16
-    centred = white - white[usual].mean(axis=0)
-    white = centred @ whitening(centred[usual])
-    chance = (1.6 + 0.8 * white.shape[1] ** 0.5) * (24 / freedom) ** 0.5 / 3
-    # Once one axis is beyond doubt, there are actuators, and the others need less.
-    scores = white @ two_sided_directions(white[usual], 3 * numpy.exp(-max(0.75 * chance, 0.15)), rng)
-    if not (two_sidedness(scores[usual]) < 3 * numpy.exp(-max(chance, 0.2))).any():
+def measured_axes(
+    differences: Floats, degrees_of_freedom: int, rng: numpy.random.Generator, parameters: AxisParameters
+) -> Floats:
+    """Rows by axes. Traits are correlated with or without an actuator, so only a bimodal direction is an axis."""
+    white = (differences @ whitening(differences, parameters.min_component_variance))[:, : parameters.max_dimensions]
+    inliers = (white**2).sum(axis=1) < parameters.outlier_slope * white.shape[1] + parameters.outlier_offset
+    centred = white - white[inliers].mean(axis=0)
+    white = centred @ whitening(centred[inliers])
+
+    # How far the log of the kurtosis must fall below a Gaussian's.
+    standard_error = (_KURTOSIS_VARIANCE / degrees_of_freedom) ** 0.5 / _GAUSSIAN_KURTOSIS
+    by_chance = (parameters.noise_offset + parameters.noise_slope * white.shape[1] ** 0.5) * standard_error
+    drop = max(by_chance, parameters.min_drop)
+    first_limit = _GAUSSIAN_KURTOSIS * numpy.exp(-drop)
+    further_limit = _GAUSSIAN_KURTOSIS * numpy.exp(-parameters.further_axes_share * drop)
+    scores: Floats = white @ bimodal_directions(white[inliers], further_limit, rng, parameters)
+    if not (adjusted_kurtosis(scores[inliers]) < first_limit).any():
         return scores[:, :0]
-    # One trait on its own may just be evenly spread.
-    moved = abs(differences.T @ scores) / len(scores) > 0.3 * differences.std(axis=0)[:, None]
-    return scores[:, moved.sum(axis=0) >= 2]
+    covariances = abs(differences.T @ scores) / len(scores)
+    moved = covariances > parameters.min_trait_correlation * differences.std(axis=0)[:, None]
+    return scores[:, moved.sum(axis=0) >= parameters.min_traits]
 
 
-def varimax(loadings: Array) -> Array:
-    """The rotation after which each axis has as few large loadings as can be (Kaiser 1958)."""
+def varimax(loadings: Floats) -> Floats:
+    """The rotation that gives each axis as few large loadings as possible (Kaiser 1958)."""
     rotation = numpy.eye(loadings.shape[1])
-    for _ in range(100 if loadings.size else 0):
+    for _ in range(_VARIMAX_ITERATIONS if loadings.size else 0):
         rotated = loadings @ rotation
         left, _, right = numpy.linalg.svd(loadings.T @ (rotated**3 - rotated * (rotated**2).mean(axis=0)))
         rotation = left @ right
     return rotation
 
 
-def label_axes(differences: Array, groups: Array, choices: Array, rng: numpy.random.Generator) -> Array:
-    """Rows by axes: the sets of labels that are gained and lost together, more than if each were shuffled on its
-    own."""
-    order = groups.argsort(kind="stable")
-    scaled = (differences / differences.std(axis=0).clip(1e-9))[order]
+def label_axes(
+    differences: Floats, lines: Indices, variables: Indices, rng: numpy.random.Generator, parameters: AxisParameters
+) -> Floats:
+    """Rows by axes: sets of labels that are gained and lost together.
+
+    They are the principal components that beat those of shuffled data. Each variable is shuffled apart, within lines.
+    """
+    order = lines.argsort(kind="stable")
+    scaled = (differences / differences.std(axis=0).clip(TINY))[order]
     variances, axes = numpy.linalg.eigh(scaled.T @ scaled)
-    keys = (groups[order, None] + rng.random((len(order), choices.max() + 1)) for _ in range(20))
-    shuffles = (numpy.take_along_axis(scaled, each.argsort(axis=0)[:, choices], 0) for each in keys)
-    chance = numpy.array([numpy.linalg.eigvalsh(shuffled.T @ shuffled)[-1] for shuffled in shuffles])
-    count = min((variances > chance.mean() + 3.5 * chance.std() + 1e-6).sum(), MOST_AXES)
-    axes, roots = axes[:, len(axes) - count :], numpy.sqrt(variances[len(axes) - count :])
+    by_chance = numpy.empty(parameters.label_shuffles)
+    for shuffle in range(parameters.label_shuffles):
+        keys = lines[order, None] + rng.random((len(order), variables.max() + 1))
+        shuffled = numpy.take_along_axis(scaled, keys.argsort(axis=0)[:, variables], 0)
+        by_chance[shuffle] = numpy.linalg.eigvalsh(shuffled.T @ shuffled)[-1]
+    limit = by_chance.mean() + parameters.label_margin * by_chance.std() + _ROUNDING
+    count = min((variances > limit).sum(), parameters.max_axes)
+    axes = axes[:, len(variances) - count :]
+    lengths = numpy.sqrt(variances[len(variances) - count :])
     scores = numpy.empty((len(scaled), count))
-    scores[order] = scaled @ (axes / roots) @ varimax(axes * roots) * len(scaled) ** 0.5
+    scores[order] = scaled @ (axes / lengths) @ varimax(axes * lengths) * len(scaled) ** 0.5
     return scores

@@ -1,4 +1,4 @@
-"""Which inputs are the same, or nearly so."""
+"""Which rows are of one line: by its name, or because its sequence or its markers are nearly identical."""
 
 from __future__ import annotations
 
@@ -9,59 +9,77 @@ import pandas
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rankseq.arrays import Array
+from rankseq.arrays import Indices
+from rankseq.breeding.actuators.parameters import GroupingParameters
 from rankseq.breeding.traits.kinship import Panel
 from rankseq.distance import Metric
 from rankseq.io.genotypes import GenotypesLike, as_genotypes
 from rankseq.io.strings import StringsLike, read_strings
 from rankseq.io.table import check_distinct, join_by_name
 
-#: Sequences are one input from this identity up, and lines within this share of the usual distance between lines.
-_LEAST_IDENTITY, _NEAR_MARKERS = 0.96, 0.05
-_CANDIDATES = 30
 
-
-def group_inputs(
-    ids: pandas.Series[str], sequences: StringsLike | None, markers: GenotypesLike | None, threads: int | None
-) -> Array:
-    """Each row's group. Rows of one name are always together."""
+def group_lines(
+    ids: pandas.Series[str],
+    sequences: StringsLike | None,
+    markers: GenotypesLike | None,
+    threads: int | None,
+    parameters: GroupingParameters,
+) -> Indices:
+    """For each row, the number of its line."""
     codes, names = pandas.factorize(ids)
     groups = numpy.arange(len(names))
-    for what, given, link in (("a sequence", sequences, _by_sequence), ("markers", markers, _by_markers)):
-        if given is not None:
-            known, pairs = link(given, threads)  # type: ignore[arg-type]
-            places = join_by_name(names, known, what, "the table")
-            # A graph of the groups so far, and after them the known inputs.
-            found = numpy.flatnonzero(places >= 0)
-            ends = numpy.hstack([[groups[found], len(names) + places[found]], len(names) + pairs])
-            graph = coo_array((numpy.ones(ends.shape[1], bool), tuple(ends)), shape=(len(names) + len(known),) * 2)
-            groups = pandas.factorize(connected_components(graph, directed=False)[1][groups])[0]
+    if sequences is not None:
+        known, pairs = _similar_sequences(sequences, threads, parameters)
+        groups = _merge(groups, join_by_name(names, known, "a sequence", "the table"), pairs, len(known))
+    if markers is not None:
+        known, pairs = _similar_genotypes(markers, parameters)
+        groups = _merge(groups, join_by_name(names, known, "markers", "the table"), pairs, len(known))
     return groups[codes]
 
 
-def _by_markers(markers: GenotypesLike, _threads: int | None) -> tuple[list[str], Array]:
+def _merge(groups: Indices, records: Indices, pairs: Indices, record_count: int) -> Indices:
+    """Merges groups by single linkage. `records` has each name's record or -1, and `pairs` the similar records."""
+    # The graph's nodes are the groups, followed by the records.
+    offset = len(groups)
+    found = numpy.flatnonzero(records >= 0)
+    edges = numpy.hstack([[groups[found], offset + records[found]], offset + pairs])
+    graph = coo_array((numpy.ones(edges.shape[1], bool), tuple(edges)), shape=(offset + record_count,) * 2)
+    return pandas.factorize(connected_components(graph, directed=False)[1][groups])[0]
+
+
+def _similar_genotypes(markers: GenotypesLike, parameters: GroupingParameters) -> tuple[list[str], Indices]:
+    """The lines' names, and the similar pairs as two rows."""
     genotypes = as_genotypes(markers)
-    relations = Panel.of(genotypes).among_themselves()
-    # Beside the lines' own spread, a line of mostly missing calls is near the mean, and so near others like it.
-    near = relations.squared_distances() < _NEAR_MARKERS * (relations.own[:, None] + relations.own)
-    return genotypes.lines or [], numpy.array(near.nonzero())
+    kinship = Panel.of(genotypes).among_themselves()
+    # Missing calls are filled with the mean, so lines with few calls all look alike. Scaling by the two lines' own
+    # distances from the mean keeps them apart.
+    similar = kinship.squared_distances() < parameters.max_marker_distance * (kinship.own[:, None] + kinship.own)
+    return genotypes.lines or [], numpy.array(similar.nonzero())
 
 
-def _by_sequence(sequences: StringsLike, threads: int | None) -> tuple[list[str], Array]:
-    """An index of p-mers proposes each sequence's nearest, and LRD decides."""
+def _similar_sequences(
+    sequences: StringsLike, threads: int | None, parameters: GroupingParameters
+) -> tuple[list[str], Indices]:
+    """The sequences' names, and the similar pairs as two rows. Shared p-mers propose the pairs, and LRD decides."""
     strings = read_strings(sequences, "the sequences").fold()
-    check_distinct(names := strings.names(), "sequences", strings.label)
-    copies, distinct = pandas.factorize(numpy.array(strings.to_list(), object))
-    firsts, lengths = numpy.unique(copies, return_index=True)[1], numpy.array([len(each) for each in distinct])
-    strings, count = strings.take(firsts.tolist()), min(_CANDIDATES, len(firsts))
-    words = Metric("presence").suited_to(strings)
-    proposed = words.compare(strings, strings, threads).nearest(count, math.inf)[1]
-    p, m = words.n or 1, max(int(lengths.mean()) // 2, 10)
+    names = strings.names()
+    check_distinct(names, "sequences", strings.label)
+    codes, distinct = pandas.factorize(numpy.array(strings.to_list(), object))
+    first_copies = numpy.unique(codes, return_index=True)[1]
+    lengths = numpy.array([len(sequence) for sequence in distinct])
+    strings = strings.take(first_copies.tolist())
+
+    count = min(parameters.neighbours, len(distinct))
+    presence = Metric("presence").suited_to(strings)
+    proposed = presence.compare(strings, strings, threads).nearest(count, math.inf)[1]
     candidates = numpy.reshape(numpy.array(proposed, numpy.int64), (-1, count))
-    rows, items, distances = map(
-        numpy.array, Metric("lrd", p, m).compare(strings, strings, threads).nearest(count, math.inf, candidates)
-    )
-    # A p-mer survives with the chance identity^p, and costs m if it does not.
-    near = distances <= m * (lengths[rows] + lengths[items] - 2 * p + 2) * (1 - _LEAST_IDENTITY**p)
-    near &= numpy.minimum(lengths[rows], lengths[items]) >= p
-    return names, numpy.hstack([[firsts[rows[near]], firsts[items[near]]], [firsts[copies], range(len(names))]])
+    p = presence.n or 1
+    m = max(int(lengths.mean()) // 2, parameters.min_lrd_window)
+    nearest = Metric("lrd", p, m).compare(strings, strings, threads).nearest(count, math.inf, candidates)
+    left, right, distances = map(numpy.array, nearest)
+
+    # A p-mer is conserved with probability identity^p, and costs m if it is not.
+    similar = distances <= m * (lengths[left] + lengths[right] - 2 * p + 2) * (1 - parameters.min_identity**p)
+    similar &= numpy.minimum(lengths[left], lengths[right]) >= p
+    copies = numpy.array([first_copies[codes], numpy.arange(len(names))])
+    return names, numpy.hstack([[first_copies[left[similar]], first_copies[right[similar]]], copies])

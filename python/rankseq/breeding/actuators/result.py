@@ -2,116 +2,127 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import pandas
 
-from rankseq.arrays import Array
+from rankseq.arrays import Indices
+from rankseq.breeding.actuators.naming import UNEXPLAINED
 from rankseq.draw.page import Page, sentence
-from rankseq.io.results import Columns, Result, columns_of_rows
+from rankseq.io.results import Columns, Result, columns_of_frame
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-#: Clusters and axes are each tested at half of 5%.
-SIGNIFICANT = 0.025
-UNEXPLAINED = "unexplained"
-_TIMES = re.compile(r"silk|anthesis|flower|heading|maturity|emergence|senescence|days|date|time", re.IGNORECASE)
-_NOTABLE, _MOST_NAMED = 0.3, 3
-
-
-def in_words(signature: pandas.Series[float], are_labels: bool) -> str:
-    """
-    >>> in_words(pandas.Series({"silking": 0.8, "yield": -1.2, "height": 0.1}), are_labels=False)
-    'yield down, silking late'
-    """
-    sizes = signature.abs().nlargest(_MOST_NAMED)
-    words = []
-    for trait in sizes.index[sizes >= max(_NOTABLE, sizes.max() / 3)]:
-        ways = ("lost", "gained") if are_labels else ("early", "late") if _TIMES.search(trait) else ("down", "up")
-        words.append(f"{trait} {ways[int(signature[trait] > 0)]}")
-    return ", ".join(words) or "no trait far from its usual"
-
-
-def explanation(matches: pandas.DataFrame) -> str:
-    """The factors that match, the closest first. A measurement says more than the name of a place, so those lead."""
-    significant = matches[matches.p <= SIGNIFICANT]
-    measured = significant[significant.level == ""]
-    best = (measured if len(measured) and measured.p.min() <= significant.p.min() * 5 else significant)[:_MOST_NAMED]
-    names = (
-        f"{factor} {level or ('high' if r > 0 else 'low')}"
-        for factor, r, level in best[["factor", "r", "level"]].to_numpy()
-    )
-    return ", ".join(names) or UNEXPLAINED
+#: The report's first sentence names this many actuators.
+_MAX_IN_ANSWER = 3
 
 
 @dataclass(frozen=True, repr=False)
 class Actuators(Result):
-    """The result of `find_actuators`. As a table, it has a row for each cluster and each axis."""
+    """The result of `find_actuators`. Its table has a row for each cluster and each axis.
 
-    columns: ClassVar = ("actuator", "signature", "factor", "r", "p", "rows", "stability")
+    A cluster is a set of rows that behave alike. An axis is one influence, to which each row is more or less exposed.
+
+    Attributes
+    ----------
+    labels : ndarray of int
+        For each row of the input, its cluster, or -1 for none.
+    inputs : DataFrame
+        For each row of the input: its `id`, the `group` of rows that it was compared with, and its `trial` if known.
+    exposures : DataFrame
+        Rows of the input by axes, in standard scores.
+    summary : DataFrame
+        The table, indexed by "cluster 0", "axis 1" and so on.
+    signatures : DataFrame
+        How each cluster and axis shifts each trait, in standard deviations within lines.
+    matches : DataFrame
+        Each cluster and axis against each known factor. `p` is corrected for all the tests.
+    significance : float
+        The p at or below which a factor gives its name to a cluster or an axis.
+
+    Examples
+    --------
+    >>> from rankseq.breeding import find_actuators, simulate_programme
+    >>> _ = simulate_programme("crop")
+    >>> found = find_actuators("crop/plots.tsv", trial="trial")
+    >>> found.assignments.columns.tolist()
+    ['id', 'group', 'trial', 'cluster', 'axis 1', 'axis 2']
+    """
+
     digits: ClassVar = 3
 
-    #: For each row of the table, its cluster, or -1 for none.
-    labels: Array
-    #: For each row: its ID, the group of inputs that it was compared within, and its trial if it has one.
+    labels: Indices
     inputs: pandas.DataFrame
-    #: Rows by axes, in standard scores.
     exposures: pandas.DataFrame
-    #: Indexed by "cluster 0", "axis 1" and so on, with the columns of the table.
     summary: pandas.DataFrame
-    #: For each of those, how it moves each trait, in standard deviations of the differences.
     signatures: pandas.DataFrame
-    #: Each of those against each known factor. `p` is corrected for all the tests.
     matches: pandas.DataFrame
-    files: list[object]
+    significance: float
+    files: Sequence[object] = ()
 
     @property
     def clusters(self) -> pandas.DataFrame:
+        """The clusters' rows of `summary`."""
         return self.summary[: self.labels.max(initial=-1) + 1]
 
     @property
     def axes(self) -> pandas.DataFrame:
+        """The axes' rows of `summary`."""
         return self.summary[len(self.clusters) :]
 
     @property
     def assignments(self) -> pandas.DataFrame:
-        """Each row with its cluster and its exposures."""
+        """Each row of the input with its cluster and its exposures."""
         return pandas.concat([self.inputs.assign(cluster=self.labels), self.exposures], axis=1)
 
-    def rows(self) -> Iterator[tuple[Any, ...]]:
-        return iter(self.summary.itertuples(name=None))
+    def to_columns(self) -> Columns:
+        return columns_of_frame(self.summary.reset_index())
+
+    def describe(self) -> str:
+        compared = f"{len(self.labels):,} rows of {self.inputs.group.nunique():,} lines"
+        if self.summary.empty:
+            return f"no actuator was found in {compared}"
+        found = f"{len(self.clusters)} clusters and {len(self.axes)} axes"
+        return f"{compared} show {found}, of which {len(_explained(self.summary))} match a known factor"
 
     def paint(self, figure: Figure) -> None:
         from rankseq.draw.signatures import paint_signatures
 
-        paint_signatures(figure, self.signatures, self.matches.assign(significant=self.matches.p <= SIGNIFICANT))
+        signatures = self.signatures.rename(index=self._titles)
+        matches = self.matches.assign(of=self.matches.of.map(self._titles))
+        paint_signatures(figure, signatures, matches.assign(significant=matches.p <= self.significance))
 
-    def describe(self) -> str:
-        compared = f"{len(self.labels):,} rows of {self.inputs.group.nunique():,} inputs"
-        if self.summary.empty:
-            return f"no actuator was found in {compared}"
-        named = (self.summary.factor != UNEXPLAINED).sum()
-        return (
-            f"{compared} show {len(self.clusters)} clusters and {len(self.axes)} axes, of which {named} match a "
-            "known factor"
-        )
-
-    def to_columns(self) -> Columns:
-        return columns_of_rows(self.columns, self.rows())
+    @property
+    def _titles(self) -> dict[str, str]:
+        """Such as "axis 1: rain low"."""
+        return {
+            str(name): str(name) if factor == UNEXPLAINED else f"{name}: {factor.partition(', ')[0]}"
+            for name, factor in self.summary.factor.items()
+        }
 
     def page(self) -> Page:
-        answer = self.describe()
-        named = self.axes if (self.axes.factor != UNEXPLAINED).any() else self.summary
-        if len(named := named[named.factor != UNEXPLAINED].sort_values("p", kind="stable")):
-            answer = "; ".join(f"with {row.factor}: {row.signature}" for row in named[:3].itertuples())
-        caption = "Red is up and blue is down. A dot marks a match that shuffled trials seldom reach."
+        explained = _explained(self.axes) if len(_explained(self.axes)) else _explained(self.summary)
+        clearest = explained.sort_values("p", kind="stable").head(_MAX_IN_ANSWER)
+        answer = "; ".join(f"with {row.factor}: {row.signature}" for row in clearest.itertuples()) or self.describe()
+        caption = "Red is up and blue is down. A dot marks a match with a factor that is unlikely to be chance."
         details = [
             self.describe(),
-            "A cluster is rows that behave alike, and an axis is one of several influences that act at once.",
+            "A cluster is a set of plots or trials in which the lines behave alike.",
+            "An axis is one influence, such as drought, that is stronger in some of them than in others.",
             "A match is a correlation. Factors that go together cannot be told apart.",
         ]
-        return Page("Actuators", sentence(answer), self.paint, caption, details, {"Clusters and axes": self.to_frame()})
+        tables = {"Clusters and axes": self.to_frame()}
+        if "trial" in self.inputs and len(self.summary):
+            by_trial = self.assignments.drop(columns=["id", "group"]).drop_duplicates("trial").sort_values("cluster")
+            clusters = by_trial.cluster.map(lambda number: self._titles.get(f"cluster {number}", "none"))
+            tables["Each trial's cluster and exposures"] = by_trial.assign(cluster=clusters).rename(
+                columns=self._titles
+            )
+        return Page("Actuators", sentence(answer), self.paint, caption, details, tables)
+
+
+def _explained(summary: pandas.DataFrame) -> pandas.DataFrame:
+    return summary[summary.factor != UNEXPLAINED]

@@ -1,112 +1,134 @@
-"""Actuators among rows of which nothing is known but their input."""
+"""The search among rows whose trials are unknown: first for axes, and then for clusters."""
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 import numpy
 import pandas
 
-from rankseq.arrays import Array
-from rankseq.breeding.actuators import mixture as mixtures
+from rankseq.arrays import Booleans, Floats, Indices
 from rankseq.breeding.actuators.axes import label_axes, measured_axes
-from rankseq.breeding.actuators.differences import Effects, dithered, group_means, whitening
-from rankseq.breeding.actuators.mixture import Mixture, stability
-from rankseq.breeding.actuators.switches import label_switches, measured_switches
-
-_FEWEST_ROWS, _RESAMPLES, _WIDEST = 20, 6, 30
-#: An axis has two states if the noise along it is under this share of their step.
-_CLEAR_STEP = 0.28
-
-
-class Finding(NamedTuple):
-    #: Each row's cluster, or -1.
-    labels: Array
-    stability: Array
-    #: Rows by axes, with NaN where a row has no difference.
-    exposures: Array
-
-    @classmethod
-    def nothing(cls, rows: int) -> Finding:
-        return cls(numpy.full(rows, -1), numpy.zeros(0), numpy.zeros((rows, 0)))
+from rankseq.breeding.actuators.detection import Detection, cluster_stability
+from rankseq.breeding.actuators.differences import TINY, group_means, jitter, line_differences, whitening
+from rankseq.breeding.actuators.mixture import Mixture, best_mixture, initial_mixture, run_em, untied_labels
+from rankseq.breeding.actuators.observations import Observations
+from rankseq.breeding.actuators.parameters import ActuatorParameters, RowParameters
+from rankseq.breeding.actuators.states import label_states, measured_states
+from rankseq.breeding.actuators.valleys import has_separate_modes
 
 
-def search_rows(effects: Effects, groups: Array, rng: numpy.random.Generator) -> Finding:
-    values = effects.values if effects.are_labels else dithered(effects.values, rng)
-    whole = ~numpy.isnan(values).any(axis=1)
-    whole &= numpy.bincount(groups, whole)[groups] > 1
-    if whole.sum() < _FEWEST_ROWS:
-        return Finding.nothing(len(groups))
-    own = pandas.factorize(groups[whole])[0]
-    differences = values[whole] - group_means(values[whole], own)
-    scales = numpy.ones(values.shape[1]) if effects.are_labels else differences.std(axis=0).clip(1e-12)
-    values, differences = values / scales, differences / scales
-    if effects.are_labels:
-        scores = label_axes(differences, own, effects.choices, rng)
+def search_rows(observations: Observations, rng: numpy.random.Generator, parameters: ActuatorParameters) -> Detection:
+    """Only complete rows are fitted, and only if their line has two."""
+    values = observations.values
+    if not observations.are_labels:
+        values = jitter(values, parameters.rows.jitter_steps, rng)
+    fitted = ~numpy.isnan(values).any(axis=1)
+    fitted &= numpy.bincount(observations.lines, fitted)[observations.lines] > 1
+    if fitted.sum() < parameters.rows.min_rows:
+        return Detection.empty(len(values))
+
+    lines = pandas.factorize(observations.lines[fitted])[0]
+    differences = line_differences(values[fitted], lines)
+    if observations.are_labels:
+        scores = label_axes(differences, lines, observations.variables, rng, parameters.axes)
+        if not scores.size:
+            return Detection.empty(len(values))
+        found = _state_clusters(label_states(values[fitted], scores, lines, parameters.states), rng, parameters.rows)
+        from_mixture = False
     else:
-        scores = measured_axes(differences, len(own) - own.max() - 1, rng)
+        scales = differences.std(axis=0).clip(TINY)
+        values = values / scales
+        found, from_mixture = _search_measured(differences / scales, lines, rng, parameters)
+
+    labels = numpy.full(len(values), -1)
+    labels[fitted] = found.labels
+    if from_mixture:
+        _label_incomplete_rows(values, observations.lines, labels, parameters.mixture.ridge)
+    exposures = numpy.full((len(values), found.exposures.shape[1]), numpy.nan)
+    exposures[fitted] = found.exposures
+    return Detection(labels, found.stability, exposures)
+
+
+def _search_measured(
+    differences: Floats, lines: Indices, rng: numpy.random.Generator, parameters: ActuatorParameters
+) -> tuple[Detection, bool]:
+    """Also returns whether the clusters are a mixture's, and not combinations of the axes' states."""
+    exposures = measured_axes(differences, len(lines) - lines.max() - 1, rng, parameters.axes)
     has_states = False
-    if scores.size:
-        on, noise = (
-            (label_switches(values[whole], scores, own), 0)
-            if effects.are_labels
-            else measured_switches(differences, scores, own)
-        )
-        if has_states := noise < _CLEAR_STEP:
-            differences = _with_mean_exposure(differences, on, own)
-            scores = on
-    labels, stable, exposures = (
-        numpy.full(len(groups), -1),
-        numpy.zeros(0),
-        numpy.full((len(groups), scores.shape[1]), numpy.nan),
-    )
-    exposures[whole] = scores
-    clusters = None if effects.are_labels else _cluster(differences, own, rng)
-    combinations = pandas.factorize((scores > 0.5) @ 2 ** numpy.arange(scores.shape[1]))[0]
-    # ICL merges what overlaps, but clear states are evidence of their own.
-    if clusters and not (has_states and (numpy.bincount(combinations) > len(own) / 50).sum() > len(clusters[1])):
-        labels[whole], stable = clusters
-        _assign_the_rest(values, groups, labels)
-    elif has_states:
-        labels[whole] = combinations
-        draws = [(rng.random(scores.shape) < scores) @ 2 ** numpy.arange(scores.shape[1]) for _ in range(_RESAMPLES)]
-        stable = stability(labels[whole], draws)
-    return Finding(labels, stable, exposures)
+    if exposures.size:
+        on, noise = measured_states(differences, exposures, lines, parameters.states)
+        has_states = noise < parameters.rows.max_state_noise
+        if has_states:
+            differences = _restore_mean_exposure(differences, on, lines, parameters.rows)
+            exposures = on
+    labels, stability = _mixture_clusters(differences, lines, rng, parameters)
+    if has_states:
+        # ICL merges clusters that overlap, so clear states win if they show more of them.
+        sizes = numpy.bincount(_combinations(exposures > 0.5))
+        if not len(stability) or (sizes > parameters.rows.min_combination_share * len(lines)).sum() > len(stability):
+            return _state_clusters(exposures, rng, parameters.rows), False
+    return Detection(labels, stability, exposures), len(stability) > 0
 
 
-def _with_mean_exposure(differences: Array, on: Array, groups: Array) -> Array:
-    """Gives back what was lost with each input's mean. Where all inputs met the same circumstances, as in a designed
-    trial, their mean exposures vary less than chance would have it, and nothing was lost."""
-    usual = group_means(on, groups)
-    is_random = usual.var(axis=0) > 0.7 * on.var(axis=0) * (groups.max() + 1) / len(groups)
-    return differences + (usual - on.mean(axis=0)) * is_random @ numpy.linalg.lstsq(on - usual, differences)[0]
+def _combinations(states: Booleans) -> Indices:
+    """Each row's states as the bits of one number."""
+    numbers: Indices = states @ 2 ** numpy.arange(states.shape[1])
+    return numbers
 
 
-def _cluster(differences: Array, groups: Array, rng: numpy.random.Generator) -> tuple[Array, Array] | None:
-    points = (differences @ whitening(differences)[:, :_WIDEST]).astype(numpy.float32)
-    best = mixtures.best_mixture(points, rng)
-    if len(best.means) < 2 or not mixtures.has_valleys(best, points):
-        return None
-    found, others = mixtures.untied_labels(best, points), []
-    for _ in range(_RESAMPLES):
-        half = points[(rng.random(groups.max() + 1) < 0.5)[groups]][:3000]
-        if len(half) > len(best.means):
-            others.append(mixtures.improve(half, mixtures.seeded(half, len(best.means), best, rng), 10).labels(points))
-    return found, stability(found, others) if others else numpy.zeros(found.max() + 1)
+def _state_clusters(on: Floats, rng: numpy.random.Generator, parameters: RowParameters) -> Detection:
+    """A cluster for each combination of states. `on` is the probability that each axis is on in each row."""
+    labels = pandas.factorize(_combinations(on > 0.5))[0]
+    draws = [_combinations(rng.random(on.shape) < on) for _ in range(parameters.resamples)]
+    return Detection(labels, cluster_stability(labels, draws), on)
 
 
-def _assign_the_rest(values: Array, groups: Array, labels: Array) -> None:
-    """Gives each row that lacks some traits the cluster that its other traits fit."""
-    fitted, known = labels >= 0, ~numpy.isnan(values)
-    if not (rest := numpy.flatnonzero(~fitted & known.any(axis=1))).size:
+def _restore_mean_exposure(differences: Floats, on: Floats, lines: Indices, parameters: RowParameters) -> Floats:
+    """Adds back the effect of each line's mean exposure, which was subtracted with the line's mean.
+
+    In a designed trial all lines had the same exposure, and any difference between their estimates is noise. So this
+    is done only for axes whose mean exposures vary about as much as chance would make them.
+    """
+    line_means = group_means(on, lines)
+    variance_by_chance = on.var(axis=0) * (lines.max() + 1) / len(lines)
+    is_random = line_means.var(axis=0) > parameters.min_exposure_variance * variance_by_chance
+    steps = numpy.linalg.lstsq(on - line_means, differences)[0]
+    restored: Floats = differences + (line_means - on.mean(axis=0)) * is_random @ steps
+    return restored
+
+
+def _mixture_clusters(
+    differences: Floats, lines: Indices, rng: numpy.random.Generator, parameters: ActuatorParameters
+) -> tuple[Indices, Floats]:
+    """Each row's cluster and each cluster's stability. Unless they are separate modes, there are no clusters."""
+    points = (differences @ whitening(differences)[:, : parameters.rows.max_dimensions]).astype(numpy.float32)
+    best = best_mixture(points, rng, parameters.mixture)
+    if len(best) < 2 or not has_separate_modes(best, points, parameters.valleys):
+        return numpy.full(len(lines), -1), numpy.zeros(0)
+    labels = untied_labels(best, points, parameters.mixture)
+    resampled = []
+    for _ in range(parameters.rows.resamples):
+        half = points[(rng.random(lines.max() + 1) < 0.5)[lines]][: parameters.rows.max_resampled_rows]
+        if len(half) > len(best):
+            start = initial_mixture(half, len(best), best, rng, parameters.mixture)
+            resampled.append(
+                run_em(half, start, parameters.rows.resample_iterations, parameters.mixture).labels(points)
+            )
+    return labels, cluster_stability(labels, resampled) if resampled else numpy.zeros(labels.max() + 1)
+
+
+def _label_incomplete_rows(values: Floats, lines: Indices, labels: Indices, ridge: float) -> None:
+    """Gives each row that was not fitted the cluster that fits the traits that it has."""
+    fitted = labels >= 0
+    known = ~numpy.isnan(values)
+    incomplete = numpy.flatnonzero(~fitted & known.any(axis=1))
+    if not incomplete.size:
         return
-    differences = values - group_means(values, groups)
+    differences = line_differences(values, lines)
     centres = pandas.DataFrame(differences[fitted]).groupby(labels[fitted]).mean()
     covariance = numpy.atleast_2d(numpy.cov((differences[fitted] - centres.loc[labels[fitted]].to_numpy()).T))
-    shares = numpy.bincount(labels[fitted])[centres.index]
-    for pattern in numpy.unique(known[rest], axis=0):
-        rows = rest[(known[rest] == pattern).all(axis=1)]
-        marginal = Mixture(
-            centres.to_numpy()[:, pattern], covariance[pattern][:, pattern] + 1e-4 * numpy.eye(pattern.sum()), shares, 0
-        )
-        labels[rows] = centres.index[marginal.labels(differences[rows][:, pattern])]
+    covariance += ridge * numpy.eye(len(covariance))
+    shares = numpy.bincount(labels[fitted])[centres.index] / fitted.sum()
+    for traits in numpy.unique(known[incomplete], axis=0):
+        rows = incomplete[(known[incomplete] == traits).all(axis=1)]
+        marginal = Mixture(centres.to_numpy()[:, traits], covariance[traits][:, traits], shares)
+        labels[rows] = centres.index[marginal.labels(differences[rows][:, traits])]

@@ -1,4 +1,4 @@
-"""From a table of inputs and effects to its actuators."""
+"""From a table of plots to its actuators."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from dataclasses import replace
 import numpy
 import pandas
 
-from rankseq.arrays import Array
-from rankseq.breeding.actuators.differences import Effects, group_means
-from rankseq.breeding.actuators.factors import MATCH_COLUMNS, Factors, FactorsLike
-from rankseq.breeding.actuators.groups import group_inputs
-from rankseq.breeding.actuators.result import Actuators, explanation, in_words
-from rankseq.breeding.actuators.rows import Finding, search_rows
+from rankseq.breeding.actuators.detection import Detection
+from rankseq.breeding.actuators.differences import remove_block_effects
+from rankseq.breeding.actuators.factors import FactorsLike, factor_columns, read_factors
+from rankseq.breeding.actuators.groups import group_lines
+from rankseq.breeding.actuators.observations import read_observations
+from rankseq.breeding.actuators.parameters import DEFAULTS, ActuatorParameters
+from rankseq.breeding.actuators.result import Actuators
+from rankseq.breeding.actuators.rows import search_rows
+from rankseq.breeding.actuators.summary import summarise
 from rankseq.breeding.actuators.trials import search_trials
 from rankseq.errors import InputError
 from rankseq.io.genotypes import GenotypesLike
 from rankseq.io.phenotypes import Columns, as_list, id_column, joined, read_ids, trait_columns
 from rankseq.io.strings import StringsLike
-from rankseq.io.table import TableLike, check_distinct, read_table
+from rankseq.io.table import Table, TableLike, check_distinct, read_table
 from rankseq.settings import check_seed
 
 
@@ -35,85 +38,86 @@ def find_actuators(
     sheet: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    parameters: ActuatorParameters = DEFAULTS,
 ) -> Actuators:
-    """Finds what makes the same input behave differently. A `str` on its own is a path, or the name of a column.
+    """Finds the external factors that make the same line, or the same sequence, behave differently.
 
-    `table` has a row for each observation: the `id` of its input, and its `traits`, which are numbers, or labels split
-    by semicolons. Inputs of different names count as one if their `sequences` or `markers` are nearly identical. Rows
-    of one `trial` are known to share their circumstances, and get one label. Differences between `block`s are taken
-    out first. `factors` are what is known of the circumstances: a table with a row for each trial, or the names of
-    columns of `table`.
+    Parameters
+    ----------
+    table : path or DataFrame
+        A row for each plot or other observation.
+    id : str, optional
+        The column that names the line. By default the first, or one called `line`, `genotype` or the like.
+    traits : str or list of str, optional
+        Columns of numbers, or of labels split by semicolons. By default, all columns of numbers without another role.
+    sequences : path, mapping or str, optional
+        Each line's sequence, or the column that has it. Lines with nearly identical sequences count as one.
+    markers : path or DataFrame, optional
+        Each line's genotypes. Lines with nearly identical genotypes count as one.
+    trial : str or list of str, optional
+        The columns that name the trial, such as site and year. All rows of a trial get one cluster.
+    block : str or list of str, optional
+        The columns that name the field block. Differences between the blocks of a trial are taken out first.
+    factors : path, DataFrame, str or list of str, optional
+        What is known of the conditions, such as the weather: a table with a row for each trial, or columns of `table`.
+    sheet : str, optional
+        The sheet, if `table` is a workbook.
+    seed : int
+        For the shuffles and the random starts.
+    threads : int, optional
+        The most threads that compare sequences. By default, all that the process may use.
+    parameters : ActuatorParameters
+        The thresholds of each stage. They are for experiments, and may change in any release.
+
+    Returns
+    -------
+    Actuators
+        The clusters and axes that were found, each with its effect on the traits and the factor that it matches.
+
+    Examples
+    --------
+    >>> from rankseq.breeding import simulate_programme
+    >>> _ = simulate_programme("crop")
+    >>> found = find_actuators("crop/plots.tsv", trial="trial", factors="crop/weather.tsv")
+    >>> found
+    <Actuators: 2,160 rows of 180 lines show 4 clusters and 2 axes, of which 2 match a known factor>
+    >>> sorted(found.axes.factor.str.split().str[0])
+    ['rain', 'tmax']
     """
-    frame, rng = read_table(table, sheet), numpy.random.default_rng(check_seed(seed))
-    if not len(frame):
-        raise InputError("it has a header but no rows", frame.label)
-    id = id_column(frame, id)
-    ids, trials, blocks = read_ids(frame, id), joined(frame, trial), joined(frame, block)
-    listed = [factors] if isinstance(factors, str) else factors if isinstance(factors, list | tuple) else []
-    taken = [id, *as_list(trial), *as_list(block), *(name for name in listed if name in frame.columns)]
-    if isinstance(sequences, str) and sequences in frame.columns:
-        taken.append(sequences)
-        pairs = pandas.DataFrame({"id": ids, "letters": frame.text(sequences)}).drop_duplicates()
-        check_distinct(pairs.id.tolist(), "sequences", frame.label)
-        sequences = dict(pairs.to_numpy())
-    groups = group_inputs(ids, sequences, markers, threads)
-    effects = Effects.read(frame, trait_columns(frame, traits, ids, taken)).comparable(groups, frame.label)
-    known = None if factors is None else Factors.read(factors, frame, trials, groups)
-    numbers = numpy.zeros(len(ids), int) if trials is None else pandas.factorize(trials)[0]
-    if blocks is not None and effects.names:
-        effects = _without_blocks(effects, groups, numbers, pandas.factorize(blocks)[0])
-    if not effects.names:
-        finding = Finding.nothing(len(ids))
-    elif numbers.any():
-        finding = search_trials(effects, groups, numbers, rng)
+    files = [table, sequences, markers, factors]
+    rng = numpy.random.default_rng(check_seed(seed))
+    plots = read_table(table, sheet)
+    if not len(plots):
+        raise InputError("it has a header but no rows", plots.label)
+    id = id_column(plots, id)
+    ids = read_ids(plots, id)
+    trials = joined(plots, trial)
+    blocks = joined(plots, block)
+    with_roles = [id, *as_list(trial), *as_list(block), *factor_columns(factors, plots)]
+    if isinstance(sequences, str) and sequences in plots.columns:
+        with_roles.append(sequences)
+        sequences = _sequences_by_id(plots, ids, sequences)
+
+    lines = group_lines(ids, sequences, markers, threads, parameters.grouping)
+    observations = read_observations(plots, trait_columns(plots, traits, ids, with_roles), lines, parameters.traits)
+    known_factors = None if factors is None else read_factors(factors, plots, trials, lines, parameters.factors)
+    trial_numbers = numpy.zeros(len(ids), int) if trials is None else pandas.factorize(trials)[0]
+    if blocks is not None and observations.traits:
+        adjusted = remove_block_effects(observations.values, lines, trial_numbers, pandas.factorize(blocks)[0])
+        observations = replace(observations, values=adjusted)
+
+    if not observations.traits:
+        detection = Detection.empty(len(ids))
+    elif trial_numbers.any():
+        detection = search_trials(observations, trial_numbers, rng, parameters)
     else:
-        finding = search_rows(effects, groups, rng)
-    inputs = pandas.DataFrame({"id": ids, "group": groups} | ({} if trials is None else {"trial": trials}))
-    return _described(finding, effects, inputs, known, rng, [table, sequences, markers, factors])
+        detection = search_rows(observations, rng, parameters)
+
+    inputs = pandas.DataFrame({"id": ids, "group": lines} | ({} if trials is None else {"trial": trials}))
+    return replace(summarise(detection, observations, inputs, known_factors, rng, parameters), files=files)
 
 
-def _without_blocks(effects: Effects, groups: Array, trials: Array, blocks: Array) -> Effects:
-    blocks, shifts = pandas.factorize(trials * (blocks.max() + 1) + blocks)[0], numpy.zeros(effects.values.shape)
-    for _ in range(10):
-        shifts = group_means(effects.values - group_means(effects.values - shifts, groups), blocks)
-    return replace(effects, values=effects.values - shifts + group_means(shifts, trials))
-
-
-def _described(
-    finding: Finding,
-    effects: Effects,
-    inputs: pandas.DataFrame,
-    known: Factors | None,
-    rng: numpy.random.Generator,
-    files: list[object],
-) -> Actuators:
-    """Numbers the clusters from the largest, and names them and the axes."""
-    sizes = pandas.Series(finding.labels[finding.labels >= 0]).value_counts()
-    labels = sizes.index.get_indexer(pandas.Index(finding.labels))
-    members = pandas.DataFrame({f"cluster {at}": (labels == at) * 1.0 for at in range(len(sizes))}, inputs.index)
-    exposures = pandas.DataFrame(
-        finding.exposures, columns=[f"axis {at + 1}" for at in range(finding.exposures.shape[1])]
-    )
-    exposures = (exposures - exposures.mean()) / exposures.std()
-    means = group_means(effects.values, inputs.group.to_numpy()) if effects.names else effects.values
-    differences = pandas.DataFrame(effects.values - means, columns=effects.names)
-    differences = (differences / differences.std()).fillna(0)
-    signatures = pandas.concat(
-        [(members / members.sum()).T @ differences, exposures.fillna(0).T @ differences / len(labels)]
-    )
-    for axis in exposures.columns:
-        # An axis has no sign of its own. It is turned so that its rarer end is exposure.
-        if exposures[axis].skew() < 0:  # type: ignore[operator]
-            exposures[axis], signatures.loc[axis] = -exposures[axis], -signatures.loc[axis]
-    parts = [known.confront(responses, rng) for responses in (members, exposures) if known and responses.shape[1]]
-    matches = pandas.concat(parts, ignore_index=True) if parts else pandas.DataFrame(columns=MATCH_COLUMNS)
-    rows = []
-    for at, (name, signature) in enumerate(signatures.iterrows()):
-        own, is_cluster = matches[matches.of == name], at < len(sizes)
-        r, p = own[["r", "p"]].iloc[0] if len(own) else (numpy.nan, numpy.nan)
-        size, stable = (
-            (sizes.iloc[at], finding.stability[sizes.index[at]]) if is_cluster else (exposures[name].count(), numpy.nan)
-        )
-        rows.append((in_words(signature, effects.are_labels), explanation(own), r, p, int(size), stable))
-    summary = pandas.DataFrame(rows, signatures.index, Actuators.columns[1:]).rename_axis("actuator")
-    return Actuators(labels, inputs, exposures, summary, signatures, matches, files)
+def _sequences_by_id(plots: Table, ids: pandas.Series[str], column: str) -> dict[str, str]:
+    pairs = pandas.DataFrame({"id": ids, "sequence": plots.text(column)}).drop_duplicates()
+    check_distinct(pairs.id.tolist(), "sequences", plots.label)
+    return dict(pairs.to_numpy())

@@ -1,7 +1,7 @@
-"""Actuators among trials, whose rows are known to share their circumstances.
+"""The search among known trials.
 
-A trial shows them in two ways: in the means of its traits, and in which inputs do well in it. Each is tested by
-shuffling every input's rows among its trials.
+Trials can differ in two ways: in the means of their traits, and in which lines do well in them (their responses, or
+genotype by environment). Each is tested by shuffling every line's rows among its trials.
 """
 
 from __future__ import annotations
@@ -12,123 +12,176 @@ import numpy
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from rankseq.arrays import Array
-from rankseq.breeding.actuators.axes import MOST_AXES, two_sided_directions, varimax
-from rankseq.breeding.actuators.differences import Effects, group_means
-from rankseq.breeding.actuators.mixture import stability
-from rankseq.breeding.actuators.rows import Finding
+from rankseq.arrays import Booleans, Floats, Indices, Reals
+from rankseq.breeding.actuators.axes import bimodal_directions, varimax
+from rankseq.breeding.actuators.detection import Detection, cluster_stability
+from rankseq.breeding.actuators.differences import BACKFITTING_ITERATIONS, TINY, group_means
+from rankseq.breeding.actuators.observations import Observations
+from rankseq.breeding.actuators.parameters import ActuatorParameters, TrialParameters
 from rankseq.errors import InputError
 
-_SHUFFLES, _RESAMPLES = 99, 30
-#: An axis of the means must hold this share of their variance. With many rows, even trifles are beyond chance.
-_LEAST_SHARE = 0.03
-#: The silhouette from which the means alone part the trials, and the stability below which a cluster is none.
-_CLEAR, _STABLE = 0.6, 0.5
-_MOST_CELLS = 50_000_000
+#: The axes of the array of cells. Its last is the traits.
+_TRIALS, _LINES = 0, 1
+#: Eigenvalues that differ by a smaller share are equal but for rounding.
+_ROUNDING = 1e-9
 
 
-def search_trials(effects: Effects, groups: Array, trials: Array, rng: numpy.random.Generator) -> Finding:
-    count, inputs, width = trials.max() + 1, groups.max() + 1, effects.values.shape[1]
-    if count * inputs * width > _MOST_CELLS:
-        raise InputError(f"trials times inputs times traits may be at most {_MOST_CELLS:,}")
-    # Trials by inputs by traits.
-    cells = numpy.full((count, inputs, width), numpy.nan)
-    cells[trials, groups] = numpy.where(
-        numpy.isnan(effects.values), numpy.nan, group_means(effects.values, trials * inputs + groups)
+def search_trials(
+    observations: Observations, trials: Indices, rng: numpy.random.Generator, parameters: ActuatorParameters
+) -> Detection:
+    """All rows of a trial get its cluster and its exposures."""
+    cells = _cell_means(observations, trials, parameters.trials.max_cells)
+    grown: Booleans = ~numpy.array(numpy.isnan(cells).all(axis=2))
+    trial_effects = _trial_effects(cells)
+    responses = _responses(cells)
+
+    def scaled_sums(values: Floats) -> Floats:
+        sums: Floats = values.sum(axis=_LINES) / numpy.sqrt(grown.sum(axis=_LINES).clip(1))[:, None]
+        return sums
+
+    differences = numpy.nan_to_num(_centred(cells, _TRIALS) / _spread_within_lines(cells))
+    mean_axes = _count_axes(differences, grown, scaled_sums, rng, parameters)
+    response_axes = _count_axes(responses, grown, _flatten, rng, parameters)
+    if not mean_axes and not response_axes:
+        return Detection.empty(len(trials))
+
+    by_means = _principal_components(trial_effects, min(mean_axes, len(observations.traits)))
+    large = (by_means**2).sum(axis=0) >= parameters.trials.min_variance_share * (trial_effects**2).sum()
+    by_means = _rotate(by_means[:, large], trial_effects, rng, parameters)
+    by_responses = _principal_components(_flatten(responses), response_axes)
+    exposures = numpy.hstack([by_means, by_responses / by_responses.std(axis=0)])
+
+    use_means = not response_axes or (
+        mean_axes > 0 and _best_clusters(trial_effects, parameters.trials)[1] >= parameters.trials.min_means_silhouette
     )
-    shifts, responses = _shifts(cells), _responses(cells)
-    present: Array = ~numpy.array(numpy.isnan(cells).all(axis=2))
-    views = (
-        (lambda part: part.sum(axis=1) / numpy.sqrt(present.sum(axis=1).clip(1))[:, None]),
-        lambda part: part.reshape(count, -1),
-    )
-    raw = _centred(cells, 0)
-    raw = numpy.nan_to_num(raw / numpy.sqrt(_mean(_mean(raw**2, 0), 1)).clip(1e-12))
-    found = [_count_axes(part, present, view, rng) for part, view in zip((raw, responses), views, strict=True)]
-    if not any(found):
-        return Finding.nothing(len(trials))
-    by_means, by_responses = _scores(shifts, min(found[0], width)), _scores(responses.reshape(count, -1), found[1])
-    by_means = by_means[:, (by_means**2).sum(axis=0) >= _LEAST_SHARE * (shifts**2).sum()]
-    exposures = numpy.hstack([_separated(by_means, shifts, rng), by_responses / by_responses.std(axis=0)])
-    use_means = not found[1] or (found[0] and _cut(shifts)[1] >= _CLEAR)
 
-    def profiles(chosen: Array) -> Array:
-        return _shifts(cells[:, chosen]) if use_means else responses[:, chosen].reshape(count, -1)
+    def profiles(lines: Indices) -> Floats:
+        return _trial_effects(cells[:, lines]) if use_means else _flatten(responses[:, lines])
 
-    labels = _cut(profiles(numpy.arange(inputs)))[0]
-    resampled = (_cut(profiles(rng.integers(inputs, size=inputs)), labels.max() + 1)[0] for _ in range(_RESAMPLES))
-    stable = stability(labels, list(resampled))
-    return Finding(numpy.where(stable[labels] >= _STABLE, labels, -1)[trials], stable, exposures[trials])
+    labels, stability = _stable_clusters(profiles, cells.shape[_LINES], rng, parameters.trials)
+    return Detection(labels[trials], stability, exposures[trials])
 
 
-def _mean(cells: Array, axis: int) -> Array:
-    return numpy.nansum(cells, axis, keepdims=True) / (~numpy.isnan(cells)).sum(axis, keepdims=True).clip(1)
+def _cell_means(observations: Observations, trials: Indices, max_cells: int) -> Floats:
+    """Trials by lines by traits, with NaN where there is no value."""
+    values = observations.values
+    lines = observations.lines
+    shape = (int(trials.max()) + 1, int(lines.max()) + 1, values.shape[1])
+    if shape[0] * shape[1] * shape[2] > max_cells:
+        found = "{:,} trials, {:,} lines and {:,} traits".format(*shape)
+        raise InputError(f"{found} are too many: their product may be at most {max_cells:,}")
+    cells = numpy.full(shape, numpy.nan)
+    cells[trials, lines] = numpy.where(numpy.isnan(values), numpy.nan, group_means(values, trials * shape[1] + lines))
+    return cells
 
 
-def _centred(cells: Array, axis: int) -> Array:
+def _mean(cells: Floats, axis: int) -> Floats:
+    """Without NaN, and 0 where all are NaN."""
+    means: Floats = numpy.nansum(cells, axis, keepdims=True) / (~numpy.isnan(cells)).sum(axis, keepdims=True).clip(1)
+    return means
+
+
+def _centred(cells: Floats, axis: int) -> Floats:
     return cells - _mean(cells, axis)
 
 
-def _shifts(cells: Array) -> Array:
-    """Trials by traits: the trials' effects beside the inputs', in units of the trait's differences."""
-    shifts = numpy.zeros((len(cells), 1, cells.shape[2]))
-    for _ in range(10):
-        shifts = _centred(_mean(cells - _mean(cells - shifts, 0), 1), 0)
-    return (shifts / numpy.sqrt(_mean(_mean(_centred(cells, 0) ** 2, 0), 1)).clip(1e-12))[:, 0]
+def _flatten(cells: Floats) -> Floats:
+    return cells.reshape(len(cells), -1)
 
 
-def _responses(cells: Array) -> Array:
-    """How much better each input does in each trial than it usually does, in standard scores within the trial."""
-    within = _centred(cells, 1)
-    scores = _centred(within / numpy.sqrt(_mean(within**2, 1)).clip(1e-12), 0)
-    return numpy.nan_to_num(scores)
+def _spread_within_lines(cells: Floats) -> Floats:
+    """Each trait's standard deviation about the lines' means."""
+    return numpy.sqrt(_mean(_mean(_centred(cells, _TRIALS) ** 2, _TRIALS), _LINES)).clip(TINY)
 
 
-def _count_axes(part: Array, present: Array, view: Callable[[Array], Array], rng: numpy.random.Generator) -> int:
-    def spectrum(cells: Array) -> Array:
-        profiles = view(cells)
-        return numpy.linalg.eigvalsh(profiles @ profiles.T)[::-1][:MOST_AXES]
-
-    real, chance = spectrum(part), []
-    places, inputs = (~present).argsort(axis=0, kind="stable"), numpy.arange(part.shape[1])
-    for _ in range(_SHUFFLES):
-        shuffled = numpy.empty_like(part)
-        shuffled[places, inputs] = part[(~present + rng.random(present.shape)).argsort(axis=0), inputs]
-        chance.append(spectrum(shuffled)[0])
-    return int((real > max(chance) * (1 + 1e-9)).sum())
+def _trial_effects(cells: Floats) -> Floats:
+    """Trials by traits, in standard deviations, from an additive model of trials and lines."""
+    effects = numpy.zeros((len(cells), 1, cells.shape[2]))
+    for _ in range(BACKFITTING_ITERATIONS):
+        line_effects = _mean(cells - effects, _TRIALS)
+        effects = _centred(_mean(cells - line_effects, _LINES), _TRIALS)
+    return (effects / _spread_within_lines(cells))[:, 0]
 
 
-def _scores(profiles: Array, count: int) -> Array:
-    """The leading principal components."""
+def _responses(cells: Floats) -> Floats:
+    """How much better each line does in each trial than it usually does, in standard scores within the trial."""
+    within = _centred(cells, _LINES)
+    return numpy.nan_to_num(_centred(within / numpy.sqrt(_mean(within**2, _LINES)).clip(TINY), _TRIALS))
+
+
+def _count_axes(
+    cells: Floats,
+    grown: Booleans,
+    to_profiles: Callable[[Floats], Floats],
+    rng: numpy.random.Generator,
+    parameters: ActuatorParameters,
+) -> int:
+    """Parallel analysis: how many eigenvalues of the trials' profiles beat the largest of every shuffle."""
+
+    def eigenvalues(values: Floats) -> Reals:
+        profiles = to_profiles(values)
+        return numpy.linalg.eigvalsh(profiles @ profiles.T)[::-1]
+
+    # For each line, the trials that grew it come first, so that its values move only among those.
+    targets = (~grown).argsort(axis=_TRIALS, kind="stable")
+    lines = numpy.arange(cells.shape[_LINES])
+    by_chance = []
+    for _ in range(parameters.trials.shuffles):
+        shuffled = numpy.empty_like(cells)
+        shuffled[targets, lines] = cells[(~grown + rng.random(grown.shape)).argsort(axis=_TRIALS), lines]
+        by_chance.append(eigenvalues(shuffled)[0])
+    return min(int((eigenvalues(cells) > max(by_chance) * (1 + _ROUNDING)).sum()), parameters.axes.max_axes)
+
+
+def _principal_components(profiles: Floats, count: int) -> Floats:
     centred = profiles - profiles.mean(axis=0)
     variances, axes = numpy.linalg.eigh(centred @ centred.T)
-    return (axes * numpy.sqrt(variances.clip(0)))[:, ::-1][:, : min(count, len(axes) - 1)]
+    scores: Floats = (axes * numpy.sqrt(variances.clip(0)))[:, ::-1]
+    return scores[:, : min(count, len(axes) - 1)]
 
 
-def _separated(scores: Array, shifts: Array, rng: numpy.random.Generator) -> Array:
-    """Turns principal components into axes that are each on or off, or failing that, that each move few traits."""
-    white = scores / scores.std(axis=0)
-    if white.shape[1] < 2:
+def _rotate(
+    components: Floats, trial_effects: Floats, rng: numpy.random.Generator, parameters: ActuatorParameters
+) -> Floats:
+    """Turns principal components into axes that are each on or off or, failing that, that each move few traits."""
+    white: Floats = components / components.std(axis=0)
+    trials, count = white.shape
+    if count < 2:
         return white
-    directions = two_sided_directions(white, 1.3, rng)
-    is_clear = directions.shape[1] >= white.shape[1] and len(white) >= 4 * white.shape[1]
-    return white @ (directions[:, : white.shape[1]] if is_clear else varimax(shifts.T @ white))
+    directions = bimodal_directions(white, parameters.trials.max_two_state_kurtosis, rng, parameters.axes)
+    if directions.shape[1] >= count and trials >= parameters.trials.min_trials_per_axis * count:
+        return white @ directions[:, :count]
+    return white @ varimax(trial_effects.T @ white)
 
 
-def _cut(profiles: Array, count: int | None = None) -> tuple[Array, float]:
-    """Ward's clusters and their silhouette, by default at the count where that is highest."""
+def _stable_clusters(
+    profiles: Callable[[Indices], Floats], line_count: int, rng: numpy.random.Generator, parameters: TrialParameters
+) -> tuple[Indices, Floats]:
+    """Each trial's cluster, or -1 if that is unstable, and each cluster's stability under a bootstrap of the lines."""
+    labels = _best_clusters(profiles(numpy.arange(line_count)), parameters)[0]
+    resampled = []
+    for _ in range(parameters.resamples):
+        merges = hierarchy.linkage(pdist(profiles(rng.integers(line_count, size=line_count))), "ward")
+        resampled.append(hierarchy.fcluster(merges, labels.max() + 1, "maxclust").astype(int) - 1)
+    stability = cluster_stability(labels, resampled)
+    return numpy.where(stability[labels] >= parameters.min_stability, labels, -1), stability
+
+
+def _best_clusters(profiles: Floats, parameters: TrialParameters) -> tuple[Indices, float]:
+    """Ward's clusters, cut where the silhouette is highest, and that silhouette."""
     distances = pdist(profiles)
-    merges, square = hierarchy.linkage(distances, "ward"), squareform(distances)
-    best: tuple[Array, float] = numpy.zeros(0), -numpy.inf
-    for tried in [count] if count else range(2, max(min(len(profiles) // 2, 20), 2) + 1):
-        labels = hierarchy.fcluster(merges, tried, "maxclust") - 1
-        members, rows = numpy.eye(labels.max() + 1)[labels], numpy.arange(len(labels))
-        sizes, sums = members.sum(axis=0), square @ members
-        inside, outside = (
-            sums[rows, labels] / (sizes[labels] - 1).clip(1),
-            numpy.where(members, numpy.inf, sums / sizes).min(axis=1),
-        )
-        silhouette = numpy.where(sizes[labels] > 1, 1 - inside / outside.clip(1e-12), 0).clip(-1).mean()
-        if silhouette > best[1]:
-            best = labels, silhouette
-    return best
+    merges = hierarchy.linkage(distances, "ward")
+    max_count = max(min(len(profiles) // 2, parameters.max_clusters), 2)
+    cuts = [hierarchy.fcluster(merges, count, "maxclust").astype(int) - 1 for count in range(2, max_count + 1)]
+    square = squareform(distances)
+    return max(((labels, _silhouette(square, labels)) for labels in cuts), key=lambda cut: cut[1])
+
+
+def _silhouette(distances: Floats, labels: Indices) -> float:
+    """The mean of Rousseeuw's (1987) widths. That of a trial alone in its cluster is 0."""
+    members = numpy.eye(labels.max() + 1)[labels]
+    sizes = members.sum(axis=0)
+    sums = distances @ members
+    inside = sums[numpy.arange(len(labels)), labels] / (sizes[labels] - 1).clip(1)
+    outside = numpy.where(members, numpy.inf, sums / sizes).min(axis=1)
+    return float(numpy.where(sizes[labels] > 1, 1 - inside / outside.clip(TINY), 0).clip(-1).mean())

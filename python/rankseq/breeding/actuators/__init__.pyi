@@ -1,0 +1,2 @@
+from .result import Actuators as Actuators
+from .search import find_actuators as find_actuators
