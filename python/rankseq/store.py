@@ -39,7 +39,7 @@ class GenomeSet:
 
 
 class Index(GenomeSet):
-    """A reference with the hash table of its seeds, built in memory or mapped from a saved file.
+    """A reference with the hash table of its seeds, built in memory or read from a saved file.
 
     `reference` is the path of a FASTA, GenBank or EMBL file, of a saved index or of a folder; a list of paths
     (a genome in each file); `SeqRecord`s; or a mapping from names to sequences. A `str` is a path, unless it is

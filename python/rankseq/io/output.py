@@ -22,7 +22,7 @@ Destination: TypeAlias = "Path | BinaryIO"
 def check_compression(destination: Destination, *, stored: bool = False) -> str:
     compression = compression_of(destination)
     if compression and stored:
-        raise UsageError("an index or a model is memory-mapped, so it cannot be compressed")
+        raise UsageError("an index or a model is read in parts, so it cannot be compressed")
     if compression == "zst":
         raise UsageError("output is compressed as .gz, .bz2 or .xz, and not as .zst")
     return compression

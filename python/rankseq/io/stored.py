@@ -45,10 +45,8 @@ class StoredKind:
         return os.path.isfile(path) and _core.Source(path).read_some(16)[8:] == self.tag
 
     def load(self, path: Path) -> State:
-        import numpy
-
         head, *sections = _core.read_sections(path, (self.tag, self.version, self.description))
-        stored = json.loads(head)
+        stored = json.loads(head.tobytes())
         layout = zip(stored["arrays"].items(), sections, strict=True)
-        arrays = {name: numpy.frombuffer(data, dtype).reshape(shape) for (name, (dtype, shape)), data in layout}
+        arrays = {name: data.view(dtype).reshape(shape) for (name, (dtype, shape)), data in layout}
         return stored["settings"], arrays

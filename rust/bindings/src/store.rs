@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyBytes;
-use rankseq_core::store::{self, Array, Kind, Stored};
+use rankseq_core::store::{self, Kind, Stored};
 
 use crate::call::{PyWriter, run};
 
@@ -24,10 +24,10 @@ pub fn write_sections(py: Python, file: Py<PyAny>, fields: KindFields, sections:
 }
 
 #[pyfunction]
-pub fn read_sections(py: Python<'_>, path: PathBuf, fields: KindFields) -> PyResult<Vec<Bound<'_, PyBytes>>> {
-    let sections: Vec<Array<u8>> = run(py, 1, move || {
+pub fn read_sections(py: Python<'_>, path: PathBuf, fields: KindFields) -> PyResult<Vec<Bound<'_, PyArray1<u8>>>> {
+    let sections: Vec<Vec<u8>> = run(py, 1, move || {
         let mut stored = Stored::open(&path, &kind(&fields))?;
-        Ok(std::iter::from_fn(|| stored.array().ok()).collect())
+        (0..stored.sections_left()).map(|_| stored.section()?.to_vec()).collect()
     })?;
-    Ok(sections.iter().map(|section| PyBytes::new(py, section)).collect())
+    Ok(sections.into_iter().map(|section| PyArray1::from_vec(py, section)).collect())
 }
