@@ -1,6 +1,6 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, BinaryIO, Literal, TypeAlias
+from typing import Any, BinaryIO, Literal, TypeAlias, TypedDict
 
 import numpy
 from numpy.typing import NDArray
@@ -102,6 +102,17 @@ def tree_from_distances(
     distances: Source | Matrix | tuple[list[str], NDArray[Any]], options: Mapping[str, object], keep: bool
 ) -> tuple[Tree, Matrix | None]: ...
 
+Queries: TypeAlias = tuple[Reader, Reader | None, bool | None, str | None] | GenomeInput
+
+class _Placed(TypedDict):
+    queries: int
+    placed: int
+    mass: list[float]
+    grafted: Tree | None
+    table: dict[str, list[object]]
+    unplaced: list[str]
+    notes: list[str]
+
 class Backbone:
     @staticmethod
     def prepare(
@@ -114,13 +125,7 @@ class Backbone:
     def reference(self) -> Reference: ...
     def basis(self) -> str: ...
     def model(self) -> tuple[int, float, float] | None: ...
-    def place(
-        self,
-        queries: tuple[Reader, Reader | None, bool | None, str | None] | GenomeInput,
-        outputs: Mapping[str, object],
-        threads: int,
-        progress: _Progress,
-    ) -> dict[str, Any]: ...
+    def place(self, queries: Queries, outputs: Mapping[str, object], threads: int, progress: _Progress) -> _Placed: ...
 
 def write_sections(file: BinaryIO, fields: tuple[bytes, int, str], sections: Sequence[bytes]) -> None: ...
 def read_sections(path: _Path, fields: tuple[bytes, int, str]) -> list[NDArray[numpy.uint8]]: ...

@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import random
 import re
 import subprocess
@@ -13,7 +14,7 @@ from cases import EXPECTED, each_case
 from conftest import CASES
 from synthetic import dna, mutate, write_fasta, write_fastq
 
-from rankseq import InputError, InputWarning
+from rankseq import InputError, InputWarning, UsageError
 from rankseq.io import read_records
 from rankseq.phylo import Backbone, place
 
@@ -225,6 +226,11 @@ def test_identical_reads_keep_their_names_on_any_threads(tmp_path, backbone):
 def test_a_version_1_reference_still_places_and_damage_is_noticed(tmp_path):
     saved, tips = CASES.parent / "stored/place_v1.rsp", read_records(CASES / "newick/tips.fa")
     assert place(saved, queries=tips).to_frame()["tip"].tolist() == [tip.id for tip in tips]
+    backbone = Backbone(saved)
+    assert backbone.describe().endswith("(600 columns, GTR with gamma shape 1.10, log-likelihood -2194)")
+    assert backbone.tree.newick.startswith("((Zea_mays:0.06389609,Sorghum_bicolor:0.09170971):0.03010574,")
+    read, whole = (each["p"][0] for each in place(backbone, queries=[tips[0].seq[:100], tips[2]]).jplace["placements"])
+    assert read[:3] + whole[:3] == pytest.approx([0, -2200.903, 1, 3, -2196.1675, 1], abs=1e-3)
     damaged = bytearray(saved.read_bytes())
     damaged[-300] ^= 1
     (tmp_path / "bad.rsp").write_bytes(damaged)
@@ -244,3 +250,20 @@ def test_the_jplace_never_replaces_the_queries(tmp_path, backbone):
     queries = write_fasta(tmp_path / "queries.fa", QUERIES)
     with pytest.raises(InputError, match="also an input"):
         place(backbone, queries=queries).write(queries)
+
+
+def test_arguments_that_a_backbone_has_settled_are_refused(backbone):
+    with pytest.raises(UsageError, match="references already"):
+        place(backbone, TIPS, QUERIES)
+    with pytest.raises(UsageError, match="nearest=True"):
+        place(backbone, queries=QUERIES, nearest=True)
+
+
+def test_placements_and_their_backbone_survive_a_pickle(backbone, tmp_path):
+    placements = place(backbone, queries=QUERIES | {"stranger": "ACCA" * 30}, graft=True)
+    again = pickle.loads(pickle.dumps(placements))
+    assert again.to_frame().equals(placements.to_frame())
+    assert (again.unplaced, again.grafted.newick) == (["stranger"], placements.grafted.newick)
+    assert place(again.backbone, queries=QUERIES).jplace == placements.jplace
+    again.write(tmp_path / "table.tsv")
+    assert (tmp_path / "table.tsv").read_text().startswith("query\tcount\t")

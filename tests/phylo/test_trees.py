@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import subprocess
 import sys
 
@@ -14,7 +15,7 @@ from conftest import CASES
 from oracles.trees import balanced_length, join
 from synthetic import dna, mutate, write_fasta
 
-from rankseq import InputError
+from rankseq import InputError, UsageError
 from rankseq.io import read_records, read_tree
 from rankseq.phylo import build_tree, distance_matrix
 
@@ -192,3 +193,18 @@ def test_real_genomes_fall_into_their_groups(shared, tmp_path, name, least):
 def test_the_rows_of_a_matrix_may_be_sorted(tmp_path):
     (tmp_path / "sorted.csv").write_text(",a,b,c\nc,6,6,0\na,0,2,6\nb,2,0,6\n")
     assert build_tree(tmp_path / "sorted.csv", method="upgma").newick == "(c:3,(b:1,a:1):2);"
+
+
+def test_a_tree_and_its_distances_pickle_and_have_pages(rng):
+    root = dna(rng, 3000)
+    tree = build_tree(
+        {name: mutate(rng, root, rate) for name, rate in zip("abcd", (0.01, 0.01, 0.05, 0.08), strict=True)}
+    )
+    again = pickle.loads(pickle.dumps(tree))
+    assert (again.newick, again.distances.describe()) == (tree.newick, tree.distances.describe())
+    assert again.distances.to_frame().equals(tree.distances.to_frame())
+    assert "The closest pair is a and b" in again.distances.page().html()
+    with pytest.raises(UsageError, match="distances already"):
+        build_tree(tree.distances, p=8)
+    with pytest.raises(UsageError, match="names are for an array"):
+        build_tree(tree.distances, "wxyz")

@@ -3,7 +3,7 @@ from typing import Literal
 import click
 
 from rankseq.cli import options
-from rankseq.cli.console import progress, tell
+from rankseq.cli.console import progress, tell, write_report
 from rankseq.phylo import distance_matrix
 
 
@@ -18,6 +18,7 @@ from rankseq.phylo import distance_matrix
 @click.option("--raw", is_flag=True, help="The integers of the definition, on the genomes as they are.")
 @click.option("--part", type=(int, int), metavar="I N", help="Only the I-th of N runs of rows. `cat` joins the parts.")
 @options.p_and_m
+@options.report
 @options.threads
 def command(
     genomes: tuple[str, ...],
@@ -28,6 +29,7 @@ def command(
     part: tuple[int, int] | None,
     p: int | None,
     m: int | None,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Measure the distances between genomes.
@@ -35,10 +37,11 @@ def command(
     GENOMES is a FASTA file with a genome in each record, a folder or several files with one in each, or a saved
     index. Distances are in substitutions per site, whatever a genome's strand, start, contigs or missing parts.
     """
-    options.check_paths(inputs=[*genomes, queries], outputs=[output])
+    options.check_paths(inputs=[*genomes, queries], outputs=[output, report])
     with progress("pairs") as update:
         matrix = distance_matrix(
             options.one_or_many(genomes), queries, p=p, m=m, raw=raw, part=part, threads=threads, progress=update
         )
     matrix.write(output, format)
+    write_report(matrix, report)
     tell(matrix.describe())

@@ -69,7 +69,7 @@ def command(
     write_report(tree, report)
     if draw:
         tree.draw(draw)
-    if tree.distances and tree.distances.sets:
+    if tree.distances and tree.distances.subject:
         tell(tree.distances.describe())
     tell(
         f"{method} tree"

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from rankseq import _core
+from rankseq.arrays import Numbers
 from rankseq.draw import BLUE, INK, MARK, PALE, label
 
 # Beyond this many tips, names would be too small to read.
 _MOST_NAMED = 600
+_MOST_NAMED_IN_MATRIX = 60
 _INCHES_PER_TIP = 0.16
+# A heat map has no more pixels than this.
+_MOST_CELLS_ACROSS = 2000
 
 
 def paint_tree(
     figure: Figure,
     tree: _core.Tree,
     *,
-    matrix: tuple[Sequence[str], NDArray[Any]] | None = None,
+    matrix: tuple[Sequence[str], Numbers] | None = None,
     mass: Mapping[int, float] | None = None,
 ) -> None:
     """A tree, with a heat map of a named `matrix` beside it, or with circles of `mass` on its edges."""
@@ -39,6 +41,20 @@ def paint_tree(
     axes[0].set_ylim(len(tips) - 0.5, -0.5)
     if matrix:
         _draw_heat_map(figure, axes[1], tips, *matrix)
+
+
+def paint_matrix(figure: Figure, rows: Sequence[str], columns: Sequence[str], values: Numbers) -> None:
+    """A heat map of distances. Of a large matrix it shows evenly spaced rows and columns."""
+    named = max(len(rows), len(columns)) <= _MOST_NAMED_IN_MATRIX
+    figure.set_size_inches(9, 8)
+    axes = figure.subplots()
+    shown = values[:: len(rows) // _MOST_CELLS_ACROSS + 1, :: len(columns) // _MOST_CELLS_ACROSS + 1]
+    image = axes.imshow(shown, cmap="viridis_r", aspect="auto", interpolation="nearest")
+    axes.set(xticks=[], yticks=[])
+    if named:
+        axes.set_yticks(range(len(rows)), [label(name) for name in rows])
+        axes.set_xticks(range(len(columns)), [label(name) for name in columns], rotation=90)
+    figure.colorbar(image, ax=axes, label="distance", shrink=0.5)
 
 
 def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass: Mapping[int, float]) -> None:
@@ -93,9 +109,9 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
         axes.set_title(f"The area of a circle is the mass placed on its edge; the largest is {most:,.1f}")
 
 
-def _draw_heat_map(figure: Figure, axes: Axes, tips: list[str], names: Sequence[str], values: NDArray[Any]) -> None:
+def _draw_heat_map(figure: Figure, axes: Axes, tips: list[str], names: Sequence[str], values: Numbers) -> None:
     row_of = {name: row for row, name in enumerate(names)}
-    order = [row_of[name] for name in tips[:: len(tips) // 2000 + 1]]
+    order = [row_of[name] for name in tips[:: len(tips) // _MOST_CELLS_ACROSS + 1]]
     image = axes.imshow(values[numpy.ix_(order, order)], cmap="viridis_r", aspect="auto", interpolation="nearest")
     axes.set(xticks=[], yticks=[], xlabel="the same genomes, in the same order")
     figure.colorbar(image, ax=axes, label="distance", shrink=min(1, 4 / figure.get_figheight()))

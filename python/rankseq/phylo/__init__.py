@@ -1,8 +1,5 @@
 """Distances between genomes, trees, and placement on trees."""
 
-from rankseq.phylo.backbone import Backbone
-from rankseq.phylo.distances import DistanceMatrix, distance_matrix
-from rankseq.phylo.placements import Placements, place
-from rankseq.phylo.trees import Tree, build_tree
+import lazy_loader
 
-__all__ = ["Backbone", "DistanceMatrix", "Placements", "Tree", "build_tree", "distance_matrix", "place"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

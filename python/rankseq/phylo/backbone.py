@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from rankseq import _core
@@ -32,8 +34,24 @@ _METHODS = {
 class Backbone(GenomeSet):
     """Prepares a tree and its sequences for `place`: aligns them if need be, and fits the model and the lengths.
 
-    `references` is an alignment or anything that `Index` takes; a `str` is a path. Without them, `tree` is the
-    path of a saved backbone. `nearest` prepares only for the simplest answer, the tip of least LRD.
+    Parameters
+    ----------
+    tree : path, Tree or Bio.Phylo tree
+        Without `references`, the path of a saved backbone.
+    references : path, Index or sequences, optional
+        An alignment, or anything that `Index` takes. A `str` is a path.
+    nearest : bool
+        Prepare only for the simplest answer, the tip of least LRD.
+    threads : int, optional
+        By default, all cores.
+
+    Examples
+    --------
+    >>> import io
+    >>> from Bio import Phylo
+    >>> tree = Phylo.read(io.StringIO("(a,b,c);"), "newick")
+    >>> Backbone(tree, {"a": "ACGTTGCA", "b": "ACGTTGCC", "c": "ACG-TGCA"}).basis
+    'given alignment'
     """
 
     def __init__(
@@ -67,7 +85,13 @@ class Backbone(GenomeSet):
         """What placement rests on: "given alignment", "own alignment", "distances" or "nearest"."""
         return self._core.basis()
 
+    def __reduce__(self) -> tuple[Callable[[bytes, list[Path]], Backbone], tuple[bytes, list[Path]]]:
+        saved = io.BytesIO()
+        self._core.save(saved)
+        return _unpickle, (saved.getvalue(), [*self.files])
+
     def save(self, destination: Destination) -> None:
+        """Writes a file, by custom `*.rsp`, that stands for the tree and the references."""
         with open_stored(destination, self.files) as file:
             self._core.save(file)
 
@@ -75,6 +99,30 @@ class Backbone(GenomeSet):
         model = self._core.model()
         fitted = " ({:,} columns, GTR with gamma shape {:.2f}, log-likelihood {:.0f})".format(*model) if model else ""
         return f"{super().describe()}; {_METHODS[self.basis]}{fitted}"
+
+
+def _unpickle(saved: bytes, files: list[Path]) -> Backbone:
+    import tempfile
+
+    # A stored file is memory-mapped, and the map outlives the file's name.
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(saved)
+        file.flush()
+        backbone = Backbone(file.name)
+    GenomeSet.__init__(backbone, backbone._packed, files)
+    return backbone
+
+
+def as_backbone(
+    tree: Backbone | AnyTree, references: GenomeSet | Genomes | None, nearest: bool, threads: int | None
+) -> Backbone:
+    if not isinstance(tree, Backbone):
+        return Backbone(tree, references, nearest=nearest, threads=threads)
+    if references is not None:
+        raise UsageError("a Backbone has its references already. Give the queries by keyword, as queries=...")
+    if nearest and tree.basis != "nearest":
+        raise UsageError("this Backbone was not prepared for the nearest tip. Make it with nearest=True")
+    return tree
 
 
 def _as_core_tree(tree: AnyTree) -> _core.Tree:

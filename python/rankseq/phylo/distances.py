@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from rankseq import _core
+from rankseq.draw.page import Page, sentence
 from rankseq.errors import UsageError
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import suffix_of
@@ -18,22 +19,44 @@ from rankseq.settings import thread_count
 from rankseq.store import GenomeSet, as_genome_set
 
 if TYPE_CHECKING:
-    import numpy
     import pandas
-    from numpy.typing import NDArray
+    from matplotlib.figure import Figure
+    from numpy.typing import DTypeLike
+
+    from rankseq.arrays import Numbers
+
+# The summary names this many unrelated pairs.
+_MOST_PAIRS_NAMED = 20
+# By default, raw LRD lets a p-mer move by this part of the longest genome.
+_GENOME_LENGTHS_PER_RAW_M = 25
 
 
 @dataclass(frozen=True, repr=False)
 class DistanceMatrix(Result):
-    """The result of `distance_matrix`. `numpy.asarray` takes it."""
+    """The result of `distance_matrix`. `numpy.asarray` takes it.
+
+    Attributes
+    ----------
+    rows, columns : list of str
+    values : numpy.ndarray
+    p, m : int or None
+        Pass these to get the same values for later queries, or for other blocks of the matrix.
+
+    Examples
+    --------
+    >>> distance_matrix({"x": "CCGAATACG", "y": "TGACTCA"}, p=1, m=10, raw=True).to_frame()
+        x   y
+    x   0  31
+    y  31   0
+    """
 
     _core: _core.Matrix = field(repr=False)
-    #: Pass these to get the same values for later queries, or for other blocks of the matrix.
     p: int | None = None
     m: int | None = None
     raw: bool = False
-    #: The rows' genomes, and the columns' if those are others.
-    sets: tuple[GenomeSet, ...] = ()
+    #: What was compared, in words; empty if the distances were given.
+    subject: str = ""
+    files: Sequence[object] = ()
 
     @property
     def rows(self) -> list[str]:
@@ -44,7 +67,7 @@ class DistanceMatrix(Result):
         return self._core.columns()
 
     @property
-    def values(self) -> NDArray[numpy.float64] | NDArray[numpy.int64]:
+    def values(self) -> Numbers:
         """Substitutions per site or, if `raw`, integers."""
         values = self._core.values().reshape(len(self.rows), len(self.columns))
         return values.astype("int64") if self.raw else values
@@ -54,11 +77,7 @@ class DistanceMatrix(Result):
         """The pairs that share too little to measure. Their distance is the cap, 1."""
         return [] if self.raw else self._core.unrelated(sys.maxsize)[1]
 
-    @property
-    def files(self) -> list[object]:
-        return [file for genomes in self.sets for file in genomes.files]
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Numbers:
         return self.values if dtype is None else self.values.astype(dtype)
 
     def to_columns(self) -> Columns:
@@ -81,14 +100,39 @@ class DistanceMatrix(Result):
 
     def describe(self) -> str:
         kind = "raw LRD" if self.raw else "substitutions per site"
-        if not self.sets:
+        if not self.subject:
             return f"given distances between {len(self.rows):,} genomes"
-        lines = [" against ".join(genomes.describe() for genomes in self.sets) + f"; {kind} at -p {self.p} -m {self.m}"]
-        count, first = (0, []) if self.raw else self._core.unrelated(20)
+        lines = [self.subject if self.p is None else f"{self.subject}; {kind} at -p {self.p} -m {self.m}"]
+        count, first = (0, []) if self.raw or self.p is None else self._core.unrelated(_MOST_PAIRS_NAMED)
         if count:
             pairs = "; ".join(" and ".join(pair) for pair in first) + "; ..." * (count > len(first))
             lines.append(f"{count:,} unrelated pair(s) got the cap of {_core.DISTANCE_CAP:g}: {pairs}")
         return "\n".join(lines)
+
+    def paint(self, figure: Figure) -> None:
+        from rankseq.draw.trees import paint_matrix
+
+        paint_matrix(figure, self.rows, self.columns, self.values)
+
+    def page(self) -> Page:
+        import numpy
+        import pandas
+
+        columns = self.columns
+        column_of = {name: at for at, name in enumerate(columns)}
+        others = self.values.astype(float)
+        for row, name in enumerate(self.rows):
+            if name in column_of:
+                others[row, column_of[name]] = numpy.inf
+        nearest = [columns[at] for at in others.argmin(axis=1)]
+        table = pandas.DataFrame({"name": self.rows, "nearest": nearest, "distance": others.min(axis=1)})
+        table = table[numpy.isfinite(table.distance)].sort_values("distance", kind="stable")
+        answer = "there is no pair to compare"
+        if len(table):
+            answer = "the closest pair is {} and {}, at a distance of {:.3g}".format(*table.iloc[0])
+        caption = "The darker a cell, the farther apart are its row and its column."
+        details = self.describe().splitlines()
+        return Page("Distances", sentence(answer), self.paint, caption, details, {"The nearest to each": table})
 
 
 def choose_parameters(genomes: GenomeSet, p: int | None, m: int | None) -> tuple[int, int]:
@@ -110,11 +154,30 @@ def distance_matrix(
 ) -> DistanceMatrix:
     """All genomes against all or, given `queries`, a row for each of those against the genomes.
 
-    Both are an `Index` or anything that `Index` takes; a `str` is a path. The distance is a calibrated LRD, in
-    substitutions per site, and does not depend on strand, start, contigs or missing parts. `p` and `m` are chosen
-    from `genomes` unless given. `raw` gives the integers of the definition, on the genomes as they are.
-    `part`, such as (2, 10), gives only that share of the rows; as TSV, all parts in a row are the whole matrix.
+    The distance is a calibrated LRD, in substitutions per site. It does not depend on strand, start, contigs or
+    missing parts.
 
+    Parameters
+    ----------
+    genomes, queries : Index, path, or sequences
+        Anything that `Index` takes. A `str` is a path.
+    p, m : int, optional
+        The length of the p-mers, and how far one may move. By default they are chosen from `genomes`.
+    raw : bool
+        Give the integers of the definition, on the genomes as they are.
+    part : (int, int), optional
+        (2, 10) gives only the second tenth of the rows. As TSV, all parts in a row are the whole matrix.
+    threads : int, optional
+        By default, all cores.
+    progress : callable, optional
+        Called now and then with the number of pairs done.
+
+    Returns
+    -------
+    DistanceMatrix
+
+    Examples
+    --------
     >>> distance_matrix({"x": "CCGAATACG", "y": "TGACTCA"}, p=1, m=10, raw=True).values.tolist()
     [[0, 31], [31, 0]]
     """
@@ -123,10 +186,11 @@ def distance_matrix(
     sets = tuple(as_genome_set(each, threads) for each in (queries, genomes) if each is not None)
     if raw and m is None:
         # Raw LRD follows no diagonal, so m alone has to span the drift that indels add up to.
-        m = max(*sets[-1].genomes.values(), 100) // 25
+        m = max(*sets[-1].genomes.values(), 100) // _GENOME_LENGTHS_PER_RAW_M
     chosen = choose_parameters(sets[-1], p, m)
     columns = None if queries is None else sets[1]._packed
     matrix = _core.distances(
         sets[0]._packed, columns, chosen, raw, part and (part[0] - 1, part[1]), thread_count(threads), progress
     )
-    return DistanceMatrix(matrix, *chosen, raw, sets)
+    subject = " against ".join(each.describe() for each in sets)
+    return DistanceMatrix(matrix, *chosen, raw, subject, [file for each in sets for file in each.files])

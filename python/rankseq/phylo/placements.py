@@ -7,68 +7,89 @@ import io
 import json
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, BinaryIO
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
 from rankseq import _core
 from rankseq.draw.page import Page
 from rankseq.errors import UsageError, warn_of
 from rankseq.io.genomes import Genomes, open_genomes
+from rankseq.io.names import names_a_table
 from rankseq.io.output import Destination, open_output
 from rankseq.io.reads import open_reads
-from rankseq.io.results import Columns, Result, columns_of_frame
+from rankseq.io.results import Columns, Result
 from rankseq.io.sequences import Path, Sequences, is_path
 from rankseq.io.table import open_streamed_table
 from rankseq.io.taxonomy import least_identity, read_taxonomy
-from rankseq.phylo.backbone import AnyTree, Backbone
+from rankseq.phylo.backbone import AnyTree, Backbone, as_backbone
 from rankseq.phylo.trees import Tree
 from rankseq.settings import thread_count
 from rankseq.store import GenomeSet
 
 if TYPE_CHECKING:
-    import pandas
     from matplotlib.figure import Figure
 
 _NUMBER_COLUMNS = range(1, 8)
 
 
+@dataclass(frozen=True)
+class _Held:
+    jplace: bytes
+    table: Columns
+    unplaced: list[str]
+
+
 @dataclass(frozen=True, repr=False)
 class Placements(Result):
-    """The result of `place`. What was not sent to a file is held here."""
+    """The result of `place`. What was not sent to a file is held here.
+
+    Attributes
+    ----------
+    backbone : Backbone
+    queries, placed : int
+        How many queries there were, and how many belong on the tree.
+    mass : list of float
+        For each edge, the weights that queries give it, times their counts.
+    grafted : Tree or None
+        The tree with each query at its best place, if that was asked for.
+
+    Examples
+    --------
+    >>> from rankseq.phylo import build_tree
+    >>> genes = {"a": "ACGTTGCATGCCGATTACAGGCTTAACGGATCCA" * 2, "b": "ACGTTGCATGCCGATTACAGGCTTAACGGATGGA" * 2}
+    >>> place(build_tree(genes), genes, queries={"stranger": "A" * 60}).unplaced
+    ['stranger']
+    """
 
     backbone: Backbone
     queries: int
     placed: int
-    #: For each edge, the weights that queries give it, times their counts.
-    mass: list[float] = field(repr=False)
-    #: The tree with each query at its best place, if that was asked for.
-    grafted: Tree | None = field(repr=False)
-    _held: dict[str, bytes] = field(repr=False)
+    mass: list[float]
+    grafted: Tree | None
+    _held: _Held | None
     files: list[object]
 
     @property
-    def jplace(self) -> dict[str, Any]:
-        return dict(json.loads(self._take("jplace")))
+    def jplace(self) -> dict[str, object]:
+        """The jplace document, as `json.load` would give it."""
+        return dict(json.loads(self._results.jplace))
 
     @property
     def unplaced(self) -> list[str]:
         """The names of the queries that do not belong."""
-        return self._take("unplaced").decode().split("\n")[:-1]
+        return self._results.unplaced
 
     def to_columns(self) -> Columns:
-        return columns_of_frame(self.to_frame())
-
-    def to_frame(self) -> pandas.DataFrame:
         """A row for each placed query: its best edge, its central edge, and its taxon if there is a taxonomy."""
-        import pandas
-
-        text = dict.fromkeys(["query", "tip", "rank", "taxon"], str)
-        return pandas.read_csv(io.BytesIO(self._take("table")), sep="\t", dtype=text, keep_default_na=False)
+        return self._results.table
 
     def write(self, destination: Destination) -> None:
-        """As jplace."""
+        """As jplace or, by the suffix (`.tsv`, `.csv`, `.xlsx`), as the table."""
+        if names_a_table(destination):
+            super().write(destination)
+            return
         with open_output(destination, self.files) as file:
-            file.write(self._take("jplace"))
+            file.write(self._results.jplace)
 
     def paint(self, figure: Figure) -> None:
         from rankseq.draw.trees import paint_tree
@@ -79,10 +100,11 @@ class Placements(Result):
         counts = f"{self.placed:,} of {self.queries:,} queries placed; {self.queries - self.placed:,} do not belong"
         return f"{self.backbone.describe()}\n{counts}"
 
-    def _take(self, name: str) -> bytes:
-        if name not in self._held:
+    @property
+    def _results(self) -> _Held:
+        if self._held is None:
             raise UsageError("the results were streamed to files; call place without destinations to hold them")
-        return self._held[name]
+        return self._held
 
     def page(self) -> Page:
         import pandas
@@ -131,51 +153,91 @@ def place(
 ) -> Placements:
     """Places unaligned reads, genes or genomes, of either strand, on the edges of a tree.
 
-    `tree` and `references` are as `Backbone` takes them, or `tree` is a `Backbone`. `queries` is a path or an
-    iterable of sequences; a `str` on its own is a path, and a folder has a genome in each file. With a `sample`
-    name, all reads are placed together as one query.
+    Parameters
+    ----------
+    tree, references
+        As `Backbone` takes them, or `tree` is a `Backbone`.
+    queries : path or sequences
+        A `str` on its own is a path. A folder has a genome in each file.
+    mates : path or sequences, optional
+        Each is placed together with its read.
+    output, table, unplaced : path or binary file, optional
+        For the jplace, the table and the names of the queries that do not belong. Given any of them, results are
+        streamed in constant memory. Otherwise they are held in the result.
+    graft : bool
+        Also make the tree with the queries on it.
+    taxonomy : path, optional
+        A table of the tips' taxa, by which the queries are named.
+    sample : str, optional
+        Place all reads together as one query of this name.
+    nearest : bool
+        Only name the tip of least LRD.
+    interleaved : bool, optional
+        Whether `queries` holds pairs. By default the names tell.
+    command_line : str
+        For the jplace's metadata.
+    threads : int, optional
+        By default, all cores.
+    progress : callable, optional
+        Called now and then with the number of reads done.
 
-    Given any of `output` (jplace), `table` and `unplaced`, results are streamed there in constant memory.
-    Otherwise they are held in the result.
+    Returns
+    -------
+    Placements
+
+    Examples
+    --------
+    >>> import io, random
+    >>> from Bio import Phylo
+    >>> gene = "".join(random.Random(1).choices("ACGT", k=300))
+    >>> genes = {"a": gene, "b": gene.replace("AC", "AT"), "c": gene.replace("GG", "GA")}
+    >>> tree = Phylo.read(io.StringIO("(a,b,c);"), "newick")
+    >>> place(tree, genes, {"read": genes["b"][100:250]}).to_frame()[["query", "tip"]]
+      query tip
+    0  read   b
     """
     if queries is None:
         raise TypeError("place needs queries")
-    backbone = tree if isinstance(tree, Backbone) else Backbone(tree, references, nearest=nearest, threads=threads)
+    backbone = as_backbone(tree, references, nearest, threads)
+    opened, paths = _open_queries(queries, mates, interleaved, sample)
+    inputs: list[object] = [path for path in (queries, mates, taxonomy, *paths, *backbone.files) if is_path(path)]
+    hold = output is None and table is None and unplaced is None
+    jplace = io.BytesIO()
     outputs: dict[str, object] = {
+        "jplace": jplace if hold else None,
+        "table": None,
+        "unplaced": None,
+        "hold": hold,
         "graft": graft,
         "invocation": command_line,
-        "ranks": taxonomy and _ranks(taxonomy, backbone),
+        "ranks": None if taxonomy is None else _ranks(taxonomy, backbone),
     }
-    inputs = [queries, mates, taxonomy, *backbone.files]
-    opened: Any
+    with contextlib.ExitStack() as stack:
+        if output is not None:
+            outputs["jplace"] = stack.enter_context(open_output(output, inputs))
+        if table is not None:
+            outputs["table"] = stack.enter_context(open_streamed_table(table, inputs, _NUMBER_COLUMNS))
+        if unplaced is not None:
+            outputs["unplaced"] = stack.enter_context(open_output(unplaced, inputs))
+        found = backbone._core.place(opened, outputs, thread_count(threads), progress)
+    warn_of(found["notes"])
+    grafted = None if found["grafted"] is None else Tree(found["grafted"], files=inputs)
+    held = _Held(jplace.getvalue(), found["table"], found["unplaced"]) if hold else None
+    return Placements(backbone, found["queries"], found["placed"], found["mass"], grafted, held, inputs)
+
+
+def _open_queries(
+    queries: Genomes, mates: Sequences | None, interleaved: bool | None, sample: str | None
+) -> tuple[_core.Queries, list[Path]]:
+    """What the core reads the queries from, and the files in it if it is a folder."""
     if is_path(queries) and os.path.isdir(queries):
-        if mates is not None or sample is not None:
+        if mates is not None or sample is not None or interleaved:
             raise UsageError("each file of a folder is one query, so it takes neither mates nor a sample name")
         opened, paths = open_genomes(queries)
-        inputs += paths
-    else:
-        opened = (*open_reads(queries, mates), interleaved, sample and " ".join(sample.split()))  # type: ignore[arg-type]
-    held = {name: io.BytesIO() for name in ("jplace", "table", "unplaced") if output is table is unplaced is None}
-    with contextlib.ExitStack() as stack:
-        files: dict[str, BinaryIO | None] = {
-            "jplace": None if output is None else stack.enter_context(open_output(output, inputs)),
-            "table": None
-            if table is None
-            else stack.enter_context(open_streamed_table(table, inputs, _NUMBER_COLUMNS)),
-            "unplaced": None if unplaced is None else stack.enter_context(open_output(unplaced, inputs)),
-        }
-        found = backbone._core.place(opened, outputs | files | held, thread_count(threads), progress)
-    warn_of(found["notes"])
-    grafted = found["grafted"] and Tree(found["grafted"], files=inputs)
-    return Placements(
-        backbone,
-        found["queries"],
-        found["placed"],
-        found["mass"],
-        grafted,
-        {name: file.getvalue() for name, file in held.items()},
-        list(filter(is_path, inputs)),
-    )
+        return cast("_core.GenomeInput", opened), paths
+    if sample is not None and not sample.strip():
+        raise UsageError("the sample's name is empty")
+    return (*open_reads(cast("Sequences", queries), mates), interleaved, sample and " ".join(sample.split())), []
 
 
 def _ranks(path: Path, backbone: Backbone) -> _core.RankFields:

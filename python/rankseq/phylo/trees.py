@@ -26,20 +26,40 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
+    from rankseq.arrays import Numbers
+
 Method: TypeAlias = Literal["bme", "nj", "upgma"]
 
 # Support values come by default up to this many genomes, where they cost next to nothing.
 _MOST_WITH_DEFAULT_SUPPORT = 200
+_DEFAULT_REPLICATES = 100
+_MOST_REPLICATES = 10_000
+# By custom, a split with this percentage of support is taken as reliable.
+_GOOD_SUPPORT = 70
 # A matrix that is read is kept for the heat map up to this size; a tree alone needs only a triangle.
 _MOST_BYTES_KEPT = 50_000_000
 
 
 @dataclass(frozen=True, repr=False)
 class Tree(Result):
-    """The result of `build_tree`. Inner labels are support values in percent."""
+    """The result of `build_tree`. Inner labels are support values in percent.
+
+    Attributes
+    ----------
+    newick : str
+    distances : DistanceMatrix or None
+        None if they were given as a large array or file.
+    replicates : int
+        How many resamplings the support values rest on.
+
+    Examples
+    --------
+    >>> import numpy
+    >>> build_tree(numpy.array([[0, 2, 6], [2, 0, 6], [6, 6, 0]]), "abc").describe()
+    'a tree of 3 genomes'
+    """
 
     _core: _core.Tree = field(repr=False)
-    #: None if they were given as a large array or file.
     distances: DistanceMatrix | None = None
     replicates: int = 0
     files: Sequence[object] = field(default=(), repr=False)
@@ -72,9 +92,10 @@ class Tree(Result):
         nodes = self._core.nodes()
         inner = {parent for _, _, parent in nodes}
         text = f"a tree of {len(nodes) - len(inner) + 1:,} genomes"
-        if supports := [float(name) for at, (name, _, _) in enumerate(nodes) if at in inner and name]:
-            sure = sum(support >= 70 for support in supports)
-            text += f", in which {sure:,} of {len(supports):,} splits have a support of 70% or more"
+        labels = (name for at, (name, _, _) in enumerate(nodes) if at in inner)
+        if supports := [float(name) for name in labels if name.replace(".", "", 1).isdecimal()]:
+            sure = sum(support >= _GOOD_SUPPORT for support in supports)
+            text += f", in which {sure:,} of {len(supports):,} splits have a support of {_GOOD_SUPPORT}% or more"
         return text
 
     def page(self) -> Page:
@@ -85,7 +106,7 @@ class Tree(Result):
 
 
 def build_tree(
-    data: GenomeSet | Genomes | DistanceMatrix | pandas.DataFrame | NDArray[Any],
+    data: GenomeSet | Genomes | DistanceMatrix | pandas.DataFrame | Numbers,
     names: Iterable[str] | None = None,
     *,
     method: Method = "bme",
@@ -100,17 +121,43 @@ def build_tree(
 ) -> Tree:
     """A tree of genomes, by their calibrated LRD distances, or of a distance matrix.
 
-    `data` is anything that `Index` takes; a `DistanceMatrix`; a DataFrame; a square array with its `names`; or a
-    matrix file. A `str` is a path. `method` is neighbour joining refined by balanced minimum evolution, plain
-    neighbour joining, or UPGMA. `bootstrap` replicates resample blocks of the genomes: by default 100, or none for
-    more than 200 genomes. Without `outgroup` or `midpoint`, only a UPGMA tree is rooted.
+    Parameters
+    ----------
+    data : genomes or distances
+        Anything that `Index` takes, a `DistanceMatrix`, a DataFrame, a square array, or a matrix file. A `str` is a
+        path.
+    names : iterable of str, optional
+        For the rows of an array or a DataFrame.
+    method : {"bme", "nj", "upgma"}
+        Neighbour joining refined by balanced minimum evolution, plain neighbour joining, or UPGMA.
+    outgroup : str or iterable of str
+        Root on the edge to these genomes. Without this or `midpoint`, only a UPGMA tree is rooted.
+    midpoint : bool
+        Root halfway between the two farthest genomes.
+    bootstrap : int, optional
+        How often to resample blocks of the genomes for support values: by default 100, or never for more than 200
+        genomes.
+    p, m : int, optional
+        As for `distance_matrix`. Only for genomes.
+    seed : int
+        Of the resampling.
+    threads : int, optional
+        By default, all cores.
+    progress : callable, optional
+        Called now and then with the number of pairs done.
 
+    Returns
+    -------
+    Tree
+
+    Examples
+    --------
     >>> import numpy
     >>> build_tree(numpy.array([[0, 2, 6], [2, 0, 6], [6, 6, 0]]), "abc", method="upgma").newick
     '(c:3,(b:1,a:1):2);'
     """
-    if bootstrap is not None and not 0 <= bootstrap <= 10_000:
-        raise UsageError("the number of bootstrap replicates must be from 0 to 10,000")
+    if bootstrap is not None and not 0 <= bootstrap <= _MOST_REPLICATES:
+        raise UsageError(f"the number of bootstrap replicates must be from 0 to {_MOST_REPLICATES:,}")
     outgroup = [outgroup] if isinstance(outgroup, str) else list(outgroup)
     options = {
         "method": method,
@@ -119,21 +166,26 @@ def build_tree(
         "seed": check_seed(seed),
         "replicates": 0,
     }
+    if names is not None and (isinstance(data, DistanceMatrix) or not hasattr(data, "__array__")):
+        raise UsageError("names are for an array or a DataFrame; these genomes or distances have their own")
     source = _core.Source(data) if is_path(data) and not os.path.isdir(data) and not is_workbook(data) else None
     if (source and source.format == "text") or hasattr(data, "__array__") or is_workbook(data):
         if bootstrap:
             raise UsageError("support values need the genomes, not only their distances")
+        if p is not None or m is not None:
+            raise UsageError("p and m are for measuring genomes, and these are distances already")
         return _from_distances(source or data, names, options, [data])
     genomes = as_genome_set(data, threads, source)
     if unknown := set(outgroup) - set(genomes.genomes):
         raise InputError(f"there is no genome {min(unknown)!r}", "the outgroup")
     if bootstrap is None:
-        bootstrap = 100 if len(genomes.genomes) <= _MOST_WITH_DEFAULT_SUPPORT else 0
+        bootstrap = _DEFAULT_REPLICATES if len(genomes.genomes) <= _MOST_WITH_DEFAULT_SUPPORT else 0
     chosen = choose_parameters(genomes, p, m)
     tree, matrix = _core.tree_from_genomes(
         genomes._packed, chosen, options | {"replicates": bootstrap}, thread_count(threads), progress
     )
-    return Tree(tree, DistanceMatrix(matrix, *chosen, sets=(genomes,)), bootstrap, genomes.files)
+    distances = DistanceMatrix(matrix, *chosen, subject=genomes.describe(), files=genomes.files)
+    return Tree(tree, distances, bootstrap, genomes.files)
 
 
 def _from_distances(data: Any, names: Iterable[str] | None, options: Mapping[str, object], files: list[Any]) -> Tree:

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
-use numpy::{PyArray1, PyReadonlyArray2};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use rankseq_core::lrd::DnaLrd;
 use rankseq_core::phylo::{self, CalibratedLrd, Method, Rooting, TreeOptions, Triangle};
 
@@ -15,6 +16,26 @@ pub struct Matrix(Arc<phylo::Matrix>);
 
 #[pymethods]
 impl Matrix {
+    /// `values` are row by row.
+    #[new]
+    fn new(
+        rows: Vec<String>,
+        columns: Vec<String>,
+        values: PyReadonlyArray1<f64>,
+        symmetric: bool,
+        continues: bool,
+    ) -> PyResult<Self> {
+        let values = values.as_slice()?.to_vec();
+        if values.len() != rows.len() * columns.len() {
+            return Err(UsageError::new_err("a matrix needs a value for each row and column"));
+        }
+        Ok(Self(Arc::new(phylo::Matrix { rows, columns, values, symmetric, continues })))
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        (self.rows(), self.columns(), self.values(py), self.0.symmetric, self.0.continues).into_pyobject(py)
+    }
+
     fn rows(&self) -> &[String] {
         &self.0.rows
     }

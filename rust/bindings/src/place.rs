@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use rankseq_core::align::{Fragments, Layout};
-use rankseq_core::phylo::place::{self, Basis, Outputs, QuerySet, Ranks, References};
+use rankseq_core::phylo::place::{self, Basis, Outputs, QuerySet, Ranks, References, TableRow};
 
 use crate::align::layout;
 use crate::call::{PyWriter, run, run_with_progress};
@@ -33,6 +33,7 @@ struct PyOutputs {
     jplace: Option<Py<PyAny>>,
     table: Option<Py<PyAny>>,
     unplaced: Option<Py<PyAny>>,
+    hold: bool,
     graft: bool,
     ranks: Option<PyRanks>,
     invocation: String,
@@ -44,7 +45,42 @@ struct Placed {
     placed: u64,
     mass: Vec<f64>,
     grafted: Option<Tree>,
+    table: PlacementColumns,
+    unplaced: Vec<String>,
     notes: Vec<String>,
+}
+
+#[derive(IntoPyObject)]
+struct PlacementColumns {
+    query: Vec<String>,
+    count: Vec<u64>,
+    best_edge: Vec<usize>,
+    weight: Vec<f64>,
+    central_edge: Vec<usize>,
+    distal_length: Vec<f64>,
+    pendant_length: Vec<f64>,
+    edpl: Vec<f64>,
+    tip: Vec<String>,
+    rank: Vec<String>,
+    taxon: Vec<String>,
+}
+
+impl From<Vec<TableRow>> for PlacementColumns {
+    fn from(rows: Vec<TableRow>) -> Self {
+        Self {
+            query: rows.iter().map(|row| row.query.clone()).collect(),
+            count: rows.iter().map(|row| row.count).collect(),
+            best_edge: rows.iter().map(|row| row.best.edge).collect(),
+            weight: rows.iter().map(|row| row.best.weight).collect(),
+            central_edge: rows.iter().map(|row| row.central_edge).collect(),
+            distal_length: rows.iter().map(|row| row.best.distal).collect(),
+            pendant_length: rows.iter().map(|row| row.best.pendant).collect(),
+            edpl: rows.iter().map(|row| row.edpl).collect(),
+            tip: rows.iter().map(|row| row.tip.clone()).collect(),
+            rank: rows.iter().map(|row| row.rank.clone()).collect(),
+            taxon: rows.iter().map(|row| row.taxon.clone()).collect(),
+        }
+    }
 }
 
 #[pyclass(frozen, module = "rankseq._core")]
@@ -118,7 +154,7 @@ impl Backbone {
             }
             Queries::Genomes(files) => (None, GenomeFile::openers(files)?),
         };
-        let PyOutputs { jplace, table, unplaced, graft, ranks, invocation } = outputs;
+        let PyOutputs { jplace, table, unplaced, hold, graft, ranks, invocation } = outputs;
         let [jplace, table, unplaced] = [jplace, table, unplaced].map(|file| file.map(PyWriter));
         let ranks = ranks.map(|(ranks, taxa, of_genomes)| Ranks { ranks, taxa, of_genomes });
         let backbone = self.0.clone();
@@ -129,10 +165,18 @@ impl Backbone {
             let sets = reads.map(Ok).into_iter().chain(genomes).map(|set: rankseq_core::Result<_>| {
                 set.and_then(|(sample, layout)| Ok(QuerySet { sample, fragments: Fragments::new(layout)? }))
             });
-            let outputs = Outputs { jplace, table, unplaced, graft, ranks, invocation };
-            let place::Placed { queries, placed, mass, grafted, notes } =
+            let outputs = Outputs { jplace, table, unplaced, hold, graft, ranks, invocation };
+            let place::Placed { queries, placed, mass, grafted, rows, unplaced, notes } =
                 place::place_stream(&backbone, sets, outputs)?;
-            Ok(Placed { queries, placed, mass, grafted: grafted.map(|tree| Tree(Arc::new(tree))), notes })
+            Ok(Placed {
+                queries,
+                placed,
+                mass,
+                grafted: grafted.map(|tree| Tree(Arc::new(tree))),
+                table: rows.into(),
+                unplaced,
+                notes,
+            })
         })
     }
 }

@@ -6,6 +6,9 @@ use rankseq_core::tree::{self, newick};
 use crate::call::{raise, run};
 use crate::io::Source;
 
+/// Name, length and parent.
+type NodeFields<'a> = (&'a str, Option<f64>, Option<usize>);
+
 #[pyclass(frozen, module = "rankseq._core")]
 pub struct Tree(pub Arc<tree::Tree>);
 
@@ -23,9 +26,13 @@ impl Tree {
         Ok(Self(Arc::new(tree::Tree::from_post_order(nodes).map_err(raise)?)))
     }
 
-    /// Name, length and parent, in post-order.
-    fn nodes(&self) -> Vec<(&str, Option<f64>, Option<usize>)> {
+    /// In post-order.
+    fn nodes(&self) -> Vec<NodeFields<'_>> {
         self.0.nodes.iter().map(|node| (&node.name[..], node.length, node.parent)).collect()
+    }
+
+    fn __getnewargs__(&self) -> (Vec<NodeFields<'_>>,) {
+        (self.nodes(),)
     }
 
     fn newick(&self) -> String {

@@ -1,14 +1,10 @@
-//! jplace version 3 (Matsen et al. 2012, doi:10.1371/journal.pone.0031009), and the table of plain answers.
+//! jplace version 3 (Matsen et al. 2012, doi:10.1371/journal.pone.0031009).
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use super::placement::{Place, Placement, Ranks};
-use crate::io::cell;
+use super::placement::{Place, Placement};
 use crate::tree::Tree;
-
-pub const TABLE_HEADER: &str =
-    "query\tcount\tbest_edge\tweight\tcentral_edge\tdistal_length\tpendant_length\tedpl\ttip\trank\ttaxon\n";
 
 fn write_string(out: &mut Vec<u8>, text: &str) -> io::Result<()> {
     Ok(serde_json::to_writer(out, text)?)
@@ -54,26 +50,4 @@ pub fn write_placement(out: &mut Vec<u8>, name: &str, count: u64, placement: &Pl
     out.extend_from_slice(b"], \"nm\": [[");
     write_string(out, name)?;
     write!(out, ", {count}]]}}")
-}
-
-pub fn write_row(
-    out: &mut Vec<u8>,
-    name: &str,
-    count: u64,
-    placement: &Placement,
-    tree: &Tree,
-    ranks: Option<&Ranks>,
-) -> io::Result<()> {
-    let Place { edge, weight, distal, pendant, .. } = placement.places[0];
-    let Placement { central, edpl, .. } = placement;
-    let tip = if tree.is_tip(edge) { &tree.nodes[edge].name[..] } else { "" };
-    let named = ranks
-        .zip(placement.taxon)
-        .map(|(ranks, (rank, taxon))| (&ranks.ranks[rank].0[..], &ranks.taxa[taxon as usize][..]));
-    let (rank, taxon) = named.unwrap_or_default();
-    let [name, tip, taxon] = [name, tip, taxon].map(cell);
-    writeln!(
-        out,
-        "{name}\t{count}\t{edge}\t{weight:.4}\t{central}\t{distal:.6}\t{pendant:.6}\t{edpl:.6}\t{tip}\t{rank}\t{taxon}"
-    )
 }

@@ -17,8 +17,10 @@ mod placement;
 mod placer;
 mod pruning;
 mod stream;
+mod table_row;
 mod tables;
 
 pub use backbone::{Backbone, Basis, References};
 pub use placement::Ranks;
 pub use stream::{Outputs, Placed, QuerySet, place_stream};
+pub use table_row::TableRow;

@@ -9,6 +9,7 @@ use super::jplace;
 use super::lengths::AlignedBase;
 use super::placement::{Geometry, Place, Placement, Ranks};
 use super::placer::{Placer, QueryData};
+use super::table_row::{TABLE_HEADER, TableRow};
 use crate::Result;
 use crate::align::{Fragments, fragment_name};
 use crate::index::Seeded;
@@ -33,6 +34,8 @@ pub struct Outputs<W> {
     pub table: Option<W>,
     /// The names of the queries that do not belong.
     pub unplaced: Option<W>,
+    /// Whether to return the rows of the table and the names of the unplaced.
+    pub hold: bool,
     /// Whether to build the tree with the queries on it, which takes memory for each.
     pub graft: bool,
     pub ranks: Option<Ranks>,
@@ -46,6 +49,8 @@ pub struct Placed {
     /// For each edge, its weights times their queries' counts.
     pub mass: Vec<f64>,
     pub grafted: Option<Tree>,
+    pub rows: Vec<TableRow>,
+    pub unplaced: Vec<String>,
     pub notes: Vec<String>,
 }
 
@@ -54,7 +59,8 @@ pub struct Placed {
 struct BatchOutput {
     jplace: Vec<u8>,
     table: Vec<u8>,
-    unplaced: Vec<u8>,
+    rows: Vec<TableRow>,
+    unplaced: Vec<String>,
     queries: u64,
     placed: u64,
     mass: Vec<(usize, f64)>,
@@ -69,6 +75,7 @@ struct SharedState<'a> {
     spaced: Option<&'a Seeded<SpacedSeeds>>,
     ranks: Option<&'a Ranks>,
     tabulate: bool,
+    hold: bool,
     graft: bool,
 }
 
@@ -77,22 +84,33 @@ pub fn place_stream<W: Write + Send>(
     sets: impl Iterator<Item = Result<QuerySet>>,
     outputs: Outputs<W>,
 ) -> Result<Placed> {
-    let Outputs { mut jplace, mut table, mut unplaced, graft, ranks, invocation } = outputs;
+    let Outputs { mut jplace, mut table, mut unplaced, hold, graft, ranks, invocation } = outputs;
     let geometry = Geometry::new(&backbone.tree, &backbone.tips, ranks.as_ref());
     let spaced =
         (backbone.reference().bases() <= MOST_SPACED_BASES).then(|| backbone.aligner.index.spaced()).transpose()?;
-    let shared =
-        SharedState { backbone, geometry: &geometry, spaced, ranks: ranks.as_ref(), tabulate: table.is_some(), graft };
+    let shared = SharedState {
+        backbone,
+        geometry: &geometry,
+        spaced,
+        ranks: ranks.as_ref(),
+        tabulate: table.is_some(),
+        hold,
+        graft,
+    };
     let emit = |out: &mut Option<W>, bytes: &[u8]| out.as_mut().map_or(Ok(()), |out| out.write_all(bytes));
     emit(&mut jplace, &jplace::header(&backbone.tree, &invocation)?)?;
-    emit(&mut table, jplace::TABLE_HEADER.as_bytes())?;
+    emit(&mut table, TABLE_HEADER.as_bytes())?;
     let mut total = Placed { mass: vec![0.0; backbone.tree.root()], ..Placed::default() };
     let mut grafts = Vec::new();
     let mut notes = Vec::new();
     let mut write = |done: &mut BatchOutput| {
         emit(&mut jplace, &done.jplace[(total.placed == 0 && done.placed > 0) as usize..])?;
         emit(&mut table, &done.table)?;
-        emit(&mut unplaced, &done.unplaced)?;
+        emit(&mut unplaced, done.unplaced.iter().flat_map(|name| [name, "\n"]).collect::<String>().as_bytes())?;
+        if hold {
+            total.rows.append(&mut done.rows);
+            total.unplaced.append(&mut done.unplaced);
+        }
         total.queries += done.queries;
         total.placed += done.placed;
         done.mass.iter().for_each(|&(edge, mass)| total.mass[edge] += mass);
@@ -186,15 +204,20 @@ impl SharedState<'_> {
 
     fn record(self, name: &str, placement: Option<&Placement>, done: &mut BatchOutput) -> Result<()> {
         done.queries += 1;
-        let Some(placement) = placement else { return Ok(writeln!(done.unplaced, "{name}")?) };
+        let Some(placement) = placement else {
+            done.unplaced.push(name.into());
+            return Ok(());
+        };
         // As VSEARCH and USEARCH write the abundance of a dereplicated sequence.
         let count = name.split(';').find_map(|field| field.strip_prefix("size=")?.parse().ok()).unwrap_or(1);
         done.placed += 1;
         done.mass.extend(placement.places.iter().map(|place| (place.edge, place.weight * count as f64)));
         jplace::write_placement(&mut done.jplace, name, count, placement)?;
+        let row = || TableRow::new(name, count, placement, &self.backbone.tree, self.ranks);
         if self.tabulate {
-            jplace::write_row(&mut done.table, name, count, placement, &self.backbone.tree, self.ranks)?;
+            row().write(&mut done.table)?;
         }
+        done.rows.extend(self.hold.then(row));
         done.grafts.extend(self.graft.then(|| (name.into(), placement.places[0])));
         Ok(())
     }
