@@ -11,7 +11,7 @@ from synthetic import read_sam
 from rankseq.cli import COMMANDS
 from rankseq.cli.demo import TOUR
 
-RUST_LAYERS = "error < seq simd parallel < io store pmer tree < lrd index < metrics segment < align < score < phylo"
+RUST_LAYERS = "error < seq simd parallel < io store pmer taxonomy tree < lrd index sketch < metrics segment < align < score < phylo"
 PYTHON_LAYERS = (
     "errors _core arrays settings < io store draw query < distance align < score embed cluster"
     " < phylo segment retrieve < breeding < report < cli"

@@ -16,7 +16,9 @@ pub mod score;
 pub mod segment;
 pub mod seq;
 pub mod simd;
+pub mod sketch;
 pub mod store;
+pub mod taxonomy;
 pub mod tree;
 
 #[cfg(test)]
