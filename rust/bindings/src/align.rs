@@ -3,13 +3,15 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
-use rankseq_core::align::output::{Format, Output, ReadGroup};
-use rankseq_core::align::{self, Alignment, Circular, Fragments, InsertSizes, Layout, Mode, Op, Options, Summary};
+use rankseq_core::align::output::{Output, OutputFormat, ReadGroup};
+use rankseq_core::align::{
+    self, Aligner, Alignment, Circular, Fragments, InsertSizes, Layout, Mode, Op, Options, SeedMode, Summary, TraceLine,
+};
 use rankseq_core::io::Batch;
 use rankseq_core::lrd::DnaLrd;
 
 use crate::call::{PyWriter, UsageError, raise, run, run_by_size, run_with_progress};
-use crate::index::Index;
+use crate::index::PyIndex;
 use crate::io::Reader;
 
 #[derive(FromPyObject)]
@@ -20,7 +22,7 @@ enum CircularContigs {
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct PyOptions {
+struct AlignerSettings {
     mode: String,
     circular: CircularContigs,
     p: usize,
@@ -31,7 +33,7 @@ struct PyOptions {
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct PyOutput {
+struct OutputSettings {
     format: String,
     gzip: bool,
     coverage: bool,
@@ -54,39 +56,37 @@ pub fn layout(reads: &mut Reader, mates: Option<PyRefMut<Reader>>, interleaved: 
 }
 
 /// The fields of `rankseq.Alignment`, in order.
-type Fields<'a> = (&'a str, i64, i64, char, usize, usize, String, u8, i32, u32, u64, bool);
+type AlignmentFields<'a> = (&'a str, i64, i64, char, usize, usize, String, u8, i32, u32, u64, bool);
 
-#[pyclass(frozen, module = "rankseq._core")]
-pub struct Aligner {
-    aligner: Arc<align::Aligner>,
+#[pyclass(frozen, name = "Aligner", module = "rankseq._core")]
+pub struct PyAligner {
+    aligner: Arc<Aligner>,
     threads: usize,
 }
 
 #[pymethods]
-impl Aligner {
+impl PyAligner {
     #[new]
-    fn new(py: Python, index: &Index, options: PyOptions, threads: usize) -> PyResult<Self> {
-        let PyOptions { p, m, max_lrd, max_divergence, .. } = options;
+    fn new(py: Python, index: &PyIndex, options: AlignerSettings, threads: usize) -> PyResult<Self> {
+        let AlignerSettings { p, m, max_lrd, max_divergence, .. } = options;
         let circular = match options.circular {
-            CircularContigs::AllOrNone(all) => {
-                if all {
-                    Circular::All
-                } else {
-                    Circular::None
-                }
-            }
+            CircularContigs::AllOrNone(true) => Circular::All,
+            CircularContigs::AllOrNone(false) => Circular::None,
             CircularContigs::Named(names) => Circular::Named(names),
         };
-        let options = Options { mode: mode(&options.mode)?, circular, lrd: DnaLrd { p, m }, max_lrd, max_divergence };
+        let preset = Options::preset(mode(&options.mode)?);
+        let options = Options { circular, lrd: DnaLrd { p, m }, max_lrd, max_divergence, ..preset };
         let index = index.0.clone();
-        Ok(Self { aligner: Arc::new(run(py, threads, move || align::Aligner::new(index, options))?), threads })
+        Ok(Self { aligner: Arc::new(run(py, threads, move || Aligner::new(index, options))?), threads })
     }
 
-    fn align_one(&self, py: Python, read: PyBackedBytes) -> PyResult<Vec<Fields<'_>>> {
+    fn align_one(&self, py: Python, read: PyBackedBytes) -> PyResult<Vec<AlignmentFields<'_>>> {
         let aligner = self.aligner.clone();
-        let scanned = if aligner.options.mode == Mode::Exact { aligner.index.reference.bases() as usize } else { 0 };
+        let scanned =
+            if aligner.options.seeding == SeedMode::Exhaustive { aligner.index.reference.bases() as usize } else { 0 };
         let (found, len) = run_by_size(py, read.len() + scanned, move || {
-            let (bases, mut found) = (align::normalise_read(&read)?, Vec::new());
+            let bases = align::normalise_read(&read)?;
+            let mut found = Vec::new();
             aligner.mapper()?.map(&bases, &mut found);
             Ok((found, bases.len()))
         })?;
@@ -94,8 +94,9 @@ impl Aligner {
     }
 
     /// With `paired`, neighbours are mates, and insert sizes are learned from these reads.
-    fn align_all(&self, py: Python, reads: &mut Reader, paired: bool) -> PyResult<Vec<Vec<Fields<'_>>>> {
-        let (aligner, mut reader) = (self.aligner.clone(), reads.take()?);
+    fn align_all(&self, py: Python, reads: &mut Reader, paired: bool) -> PyResult<Vec<Vec<AlignmentFields<'_>>>> {
+        let aligner = self.aligner.clone();
+        let mut reader = reads.take()?;
         let (batch, results) = run(py, self.threads, move || {
             let mut batch = Batch::default();
             while reader.append(&mut batch)? {}
@@ -110,27 +111,56 @@ impl Aligner {
             .collect())
     }
 
+    /// Traces one read, or two mates with the default insert sizes.
+    fn trace_reads(&self, py: Python, reads: &mut Reader) -> PyResult<TraceColumns<'_>> {
+        let aligner = self.aligner.clone();
+        let mut reader = reads.take()?;
+        let lines = run(py, 1, move || {
+            let mut batch = Batch::default();
+            while reader.append(&mut batch)? {}
+            let inserts = (batch.len() == 2).then(InsertSizes::default);
+            align::trace_reads(&aligner, &batch, 0..batch.len(), inserts.as_ref())
+        })?;
+        Ok(self.trace_columns(lines))
+    }
+
+    fn trace_named(
+        &self,
+        py: Python,
+        name: PyBackedBytes,
+        reads: &mut Reader,
+        mates: Option<PyRefMut<Reader>>,
+        interleaved: Option<bool>,
+    ) -> PyResult<Option<TraceColumns<'_>>> {
+        let aligner = self.aligner.clone();
+        let layout = layout(reads, mates, interleaved)?;
+        let lines = run(py, self.threads, move || align::trace_named(&aligner, &mut Fragments::new(layout)?, &name))?;
+        Ok(lines.map(|lines| self.trace_columns(lines)))
+    }
+
     fn align_stream<'py>(
         &self,
         reads: &mut Reader,
         mates: Option<PyRefMut<Reader>>,
         interleaved: Option<bool>,
-        output: PyOutput,
+        output: OutputSettings,
         file: Bound<'py, PyAny>,
         progress: Option<Bound<PyAny>>,
     ) -> PyResult<(Bound<'py, PyDict>, Vec<String>)> {
-        let PyOutput { coverage, gzip, mapped_only, command_line, .. } = output;
+        let OutputSettings { coverage, gzip, mapped_only, command_line, .. } = output;
         let format = match &output.format[..] {
-            "sam" => Format::Sam,
-            "bam" => Format::Bam,
-            "paf" => Format::Paf,
+            "sam" => OutputFormat::Sam,
+            "bam" => OutputFormat::Bam,
+            "paf" => OutputFormat::Paf,
             other => {
                 return Err(UsageError::new_err(format!("format must be 'sam', 'bam' or 'paf', not {other:?}")));
             }
         };
         let read_group = output.read_group.as_deref().map(ReadGroup::parse).transpose().map_err(raise)?;
         let output = Output { format, gzip, read_group, mapped_only, command_line };
-        let (py, aligner, layout) = (file.py(), self.aligner.clone(), layout(reads, mates, interleaved)?);
+        let py = file.py();
+        let aligner = self.aligner.clone();
+        let layout = layout(reads, mates, interleaved)?;
         let out = PyWriter(file.unbind());
         let (summary, notes) = run_with_progress(py, self.threads, progress, move || {
             let mut fragments = Fragments::new(layout)?;
@@ -141,18 +171,47 @@ impl Aligner {
     }
 }
 
-impl Aligner {
-    fn fields(&self, found: &[Alignment], len: usize, proper: bool) -> Vec<Fields<'_>> {
+impl PyAligner {
+    fn fields(&self, found: &[Alignment], len: usize, proper: bool) -> Vec<AlignmentFields<'_>> {
         let fields = |found: &Alignment| {
             let Alignment { start, end, mapq, score, edits, lrd, .. } = *found;
-            let (contig, range) = (&self.aligner.index.reference.contigs[found.contig].name[..], found.read_range(len));
+            let contig = &self.aligner.index.reference.contigs[found.contig].name[..];
+            let range = found.read_range(len);
             let mut cigar = Vec::new();
             found.clipped_steps(len, Op::SoftClip).for_each(|step| step.write(&mut cigar));
-            let (strand, cigar) = (if found.reverse { '-' } else { '+' }, String::from_utf8_lossy(&cigar).into());
-            (contig, start, end, strand, range.start, range.end, cigar, mapq, score, edits, lrd, proper)
+            let cigar = String::from_utf8_lossy(&cigar).into();
+            (contig, start, end, strand(found.reverse), range.start, range.end, cigar, mapq, score, edits, lrd, proper)
         };
         found.iter().map(fields).collect()
     }
+
+    fn trace_columns(&self, lines: Vec<TraceLine>) -> TraceColumns<'_> {
+        let contigs = &self.aligner.index.reference.contigs;
+        let places = || lines.iter().map(|line| line.place);
+        TraceColumns {
+            mate: lines.iter().map(|line| line.mate + 1).collect(),
+            stage: lines.iter().map(|line| line.stage.name()).collect(),
+            contig: places().map(|place| Some(&contigs[place?.contig].name[..])).collect(),
+            start: places().map(|place| Some(place?.start)).collect(),
+            strand: places().map(|place| Some(strand(place?.reverse))).collect(),
+            text: lines.into_iter().map(|line| line.text).collect(),
+        }
+    }
+}
+
+fn strand(reverse: bool) -> char {
+    if reverse { '-' } else { '+' }
+}
+
+/// The fields of `rankseq.align.Trace`.
+#[derive(IntoPyObject)]
+struct TraceColumns<'a> {
+    mate: Vec<usize>,
+    stage: Vec<&'static str>,
+    contig: Vec<Option<&'a str>>,
+    start: Vec<Option<i64>>,
+    strand: Vec<Option<char>>,
+    text: Vec<String>,
 }
 
 #[derive(IntoPyObject)]

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use rankseq_core::index;
+use rankseq_core::index::{Index, Reference};
 use rankseq_core::io;
 use rankseq_core::pmer::Seeding;
 use rankseq_core::seq::Alphabet;
@@ -38,7 +38,7 @@ impl GenomeFile<'_> {
     }
 }
 
-type Loaded = rankseq_core::Result<(index::Reference, Vec<String>)>;
+type Loaded = rankseq_core::Result<(Reference, Vec<String>)>;
 
 impl Genomes<'_> {
     /// The work of reading them, which gives the reference and the readers' notes.
@@ -46,37 +46,37 @@ impl Genomes<'_> {
         Ok(match self {
             Self::Records(mut reader) => {
                 let mut reader = reader.take()?;
-                Box::new(move || Ok((index::Reference::from_records(&mut reader)?, reader.notes())))
+                Box::new(move || Ok((Reference::from_records(&mut reader)?, reader.notes())))
             }
             Self::Files(files) => {
                 let files = GenomeFile::openers(files)?;
                 Box::new(move || {
                     let mut notes = Vec::new();
                     let genomes = files.into_iter().map(|(name, open)| Ok((name, open()?)));
-                    Ok((index::Reference::from_genomes(genomes, &mut notes)?, notes))
+                    Ok((Reference::from_genomes(genomes, &mut notes)?, notes))
                 })
             }
         })
     }
 }
 
-#[pyclass(frozen, module = "rankseq._core")]
-pub struct Index(pub Arc<index::Index>);
+#[pyclass(frozen, name = "Index", module = "rankseq._core")]
+pub struct PyIndex(pub Arc<Index>);
 
 #[pymethods]
-impl Index {
+impl PyIndex {
     #[staticmethod]
     fn build(py: Python, genomes: Genomes, threads: usize) -> PyResult<(Self, Vec<String>)> {
         let load = genomes.into_loader()?;
         run(py, threads, move || {
             let (reference, notes) = load()?;
-            Ok((Self(Arc::new(index::Index::build(reference)?)), notes))
+            Ok((Self(Arc::new(Index::build(reference)?)), notes))
         })
     }
 
     #[staticmethod]
     fn open(py: Python, path: PathBuf, threads: usize) -> PyResult<Self> {
-        run(py, threads, move || Ok(Self(Arc::new(index::Index::open(&path)?))))
+        run(py, threads, move || Ok(Self(Arc::new(Index::open(&path)?))))
     }
 
     fn save(&self, py: Python, file: Py<PyAny>) -> PyResult<()> {
@@ -84,8 +84,8 @@ impl Index {
         run(py, 1, move || index.save(PyWriter(file)))
     }
 
-    fn reference(&self) -> Reference {
-        Reference(Arc::new(self.0.reference.clone()))
+    fn reference(&self) -> PyReference {
+        PyReference(Arc::new(self.0.reference.clone()))
     }
 
     fn seed_length(&self) -> usize {
@@ -94,11 +94,11 @@ impl Index {
 }
 
 /// Packed genomes, without a table of seeds.
-#[pyclass(frozen, module = "rankseq._core")]
-pub struct Reference(pub Arc<index::Reference>);
+#[pyclass(frozen, name = "Reference", module = "rankseq._core")]
+pub struct PyReference(pub Arc<Reference>);
 
 #[pymethods]
-impl Reference {
+impl PyReference {
     #[staticmethod]
     fn read(py: Python, genomes: Genomes) -> PyResult<(Self, Vec<String>)> {
         let (reference, notes) = run(py, 1, genomes.into_loader()?)?;

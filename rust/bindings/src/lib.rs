@@ -27,8 +27,8 @@ fn simd_level() -> &'static str {
 mod _core {
     #[pymodule_export]
     use super::{
-        align::Aligner,
-        index::{Index, Reference},
+        align::PyAligner,
+        index::{PyIndex, PyReference},
         io::{Reader, Source},
         linkage::{components, merges},
         lrd::lrd_halves,

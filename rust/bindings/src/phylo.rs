@@ -7,7 +7,7 @@ use rankseq_core::lrd::DnaLrd;
 use rankseq_core::phylo::{self, CalibratedLrd, Method, Rooting, TreeOptions, Triangle};
 
 use crate::call::{PyWriter, UsageError, raise, run, run_with_progress};
-use crate::index::Reference;
+use crate::index::PyReference;
 use crate::io::Source;
 use crate::tree::Tree;
 
@@ -67,7 +67,7 @@ impl Matrix {
 
 /// p and m, each as given or else chosen for these genomes.
 #[pyfunction]
-pub fn choose_parameters(genomes: &Reference, p: Option<usize>, m: Option<usize>) -> (usize, usize) {
+pub fn choose_parameters(genomes: &PyReference, p: Option<usize>, m: Option<usize>) -> (usize, usize) {
     let DnaLrd { p, m } = CalibratedLrd::choose(&genomes.0, p, m);
     (p, m)
 }
@@ -76,8 +76,8 @@ pub fn choose_parameters(genomes: &Reference, p: Option<usize>, m: Option<usize>
 #[allow(clippy::too_many_arguments)]
 pub fn distances(
     py: Python,
-    queries: &Reference,
-    references: Option<&Reference>,
+    queries: &PyReference,
+    references: Option<&PyReference>,
     p_and_m: (usize, usize),
     raw: bool,
     part: Option<(usize, usize)>,
@@ -132,7 +132,7 @@ impl PyTreeOptions {
 #[pyfunction]
 pub fn tree_from_genomes(
     py: Python,
-    genomes: &Reference,
+    genomes: &PyReference,
     p_and_m: (usize, usize),
     options: PyTreeOptions,
     threads: usize,

@@ -7,14 +7,14 @@ use rankseq_core::phylo::place::{self, Basis, Outputs, QuerySet, Ranks, Referenc
 
 use crate::align::layout;
 use crate::call::{PyWriter, run, run_with_progress};
-use crate::index::{GenomeFile, Reference};
+use crate::index::{GenomeFile, PyReference};
 use crate::io::Reader;
 use crate::tree::Tree;
 
 #[derive(FromPyObject)]
 enum PyReferences<'py> {
     MaybeAligned(PyRefMut<'py, Reader>),
-    Unaligned(PyRef<'py, Reference>),
+    Unaligned(PyRef<'py, PyReference>),
 }
 
 /// Reads, their mates, whether one file is interleaved, and a name if they are one sample; or named files.
@@ -122,8 +122,8 @@ impl Backbone {
         Tree(Arc::new(self.0.tree.clone()))
     }
 
-    fn reference(&self) -> Reference {
-        Reference(Arc::new(self.0.reference().clone()))
+    fn reference(&self) -> PyReference {
+        PyReference(Arc::new(self.0.reference().clone()))
     }
 
     fn basis(&self) -> &'static str {

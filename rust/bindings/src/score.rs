@@ -4,7 +4,7 @@ use rankseq_core::score::{self, Call, GenomeScore};
 
 use crate::align::{layout, mode};
 use crate::call::{PyWriter, run_with_progress};
-use crate::index::Index;
+use crate::index::PyIndex;
 use crate::io::Reader;
 
 #[derive(FromPyObject)]
@@ -45,7 +45,7 @@ pub struct Scores {
 #[pyfunction]
 pub fn score_genomes(
     py: Python,
-    index: &Index,
+    index: &PyIndex,
     reads: &mut Reader,
     mates: Option<PyRefMut<Reader>>,
     options: PyOptions,

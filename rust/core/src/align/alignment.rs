@@ -1,10 +1,23 @@
 //! Where a read lies on the reference, and how.
 
+use std::fmt;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Scoring;
+use super::scoring::Scoring;
+use crate::io::Record;
+
+/// Longer CIGARs are left out of a trace.
+const MAX_SHOWN_STEPS: usize = 15;
+
+/// A place for a read: where its first base lies, if it has no gap. Candidates sort by strand, contig and start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub reverse: bool,
+    pub contig: usize,
+    pub start: i64,
+}
 
 /// Numbered as in BAM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +29,7 @@ pub enum Op {
     HardClip = 5,
 }
 
+/// One operation of a CIGAR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Step {
     pub op: Op,
@@ -26,8 +40,9 @@ impl Step {
     /// The bases that it takes from the read and from the reference.
     #[inline(always)]
     pub fn consumes(self) -> (usize, i64) {
-        let (read, reference) = (self.op != Op::Deletion, matches!(self.op, Op::Match | Op::Deletion));
-        (if read { self.len as usize } else { 0 }, if reference { self.len as i64 } else { 0 })
+        let read = if self.op == Op::Deletion { 0 } else { self.len as usize };
+        let reference = if matches!(self.op, Op::Match | Op::Deletion) { self.len as i64 } else { 0 };
+        (read, reference)
     }
 
     pub fn write(self, out: &mut Vec<u8>) {
@@ -49,7 +64,7 @@ pub struct Cigar(pub SmallVec<[Step; 4]>);
 
 impl Cigar {
     #[inline]
-    pub fn gapless(len: usize) -> Self {
+    pub fn ungapped(len: usize) -> Self {
         let mut cigar = Self::default();
         cigar.push(Op::Match, len);
         cigar
@@ -97,13 +112,19 @@ pub struct Alignment {
     pub cigar: Cigar,
     pub score: i32,
     /// The score less the cost of clipped ends. It ranks a read's alignments.
-    pub merit: i32,
+    pub clipped_score: i32,
     pub edits: u32,
     pub lrd: u64,
     pub mapq: u8,
 }
 
 impl Alignment {
+    /// Its strand, contig and start.
+    #[inline(always)]
+    pub fn place(&self) -> Candidate {
+        Candidate { reverse: self.reverse, contig: self.contig, start: self.start }
+    }
+
     /// Where the read's first base would lie if it were aligned like the first, or the last, aligned base.
     #[inline(always)]
     pub fn diagonals(&self) -> [i64; 2] {
@@ -114,7 +135,8 @@ impl Alignment {
     #[inline(always)]
     pub fn steps(&self) -> impl Iterator<Item = (Step, usize, i64)> {
         self.cigar.0.iter().scan((self.query.start, self.start), |at, &step| {
-            let ((query, target), (read, reference)) = (*at, step.consumes());
+            let (query, target) = *at;
+            let (read, reference) = step.consumes();
             *at = (query + read, target + reference);
             Some((step, query, target))
         })
@@ -134,6 +156,30 @@ impl Alignment {
         let clip = move |len: usize| (len > 0).then_some(Step { op: clip, len: len as u32 });
         clip(self.query.start).into_iter().chain(self.cigar.0.iter().copied()).chain(clip(len - self.query.end))
     }
+}
+
+/// As a trace shows it.
+impl fmt::Display for Alignment {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.cigar.0.len() <= MAX_SHOWN_STEPS {
+            let mut cigar = Vec::new();
+            self.cigar.0.iter().for_each(|step| step.write(&mut cigar));
+            write!(out, "{}", String::from_utf8_lossy(&cigar))?;
+        } else {
+            write!(out, "{} gaps", self.cigar.0.iter().filter(|step| step.op != Op::Match).count())?;
+        }
+        write!(out, " over bases {:?} of this strand of the read, score {}", self.query, self.score)?;
+        if self.clipped_score < self.score && self.clipped_score > 0 {
+            write!(out, " ({} with the cost of clipping)", self.clipped_score)?;
+        }
+        Ok(())
+    }
+}
+
+/// A read with its alignments, the primary first.
+pub struct MappedRead<'a> {
+    pub read: Record<'a>,
+    pub alignments: &'a [Alignment],
 }
 
 /// A range of a read of `len` bases, as the other strand counts it if `reverse`.

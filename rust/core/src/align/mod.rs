@@ -1,8 +1,14 @@
-//! The read aligner.
+//! The read aligner. Start at `mapper.rs`, which takes a read through the stages. Each stage is a folder, and its
+//! thresholds are in its `parameters.rs`.
 //!
-//! A short read passes through `seed`, `verify` (gapless comparison, then an LRD shortlist), `extend`
-//! (banded alignment), `pair`, `quality` and `finish`. A long read goes through `chain` and `long` in
-//! place of the first four, and exact mode through `exact` and `exact_window`.
+//! ```text
+//! a short read   seed -> verify -> extend -> pair -> quality -> finish
+//! a long read    long (anchors -> chains -> alignments) -> quality -> finish
+//! exact mode     exact (scan -> best window) -> finish
+//! ```
+//!
+//! `genomes` runs the same seeding to find a read in each of many genomes. `kernel` has the inner loops that the
+//! stages share, `run` feeds files to mappers on all threads, and `output` writes SAM, BAM and PAF.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -18,39 +24,38 @@
 //! # Ok::<(), rankseq_core::Error>(())
 //! ```
 
+mod aligner;
 mod alignment;
-mod banded;
-mod batch;
-mod bounds;
-mod chain;
-mod coverage;
-pub(crate) mod exact;
-mod exact_window;
-pub(crate) mod extend;
-pub(crate) mod finish;
-mod fragments;
-mod gapless;
-mod insert;
+mod exact;
+mod extend;
+mod finish;
+mod fraction;
+pub mod genomes;
+mod kernel;
 mod long;
-pub(crate) mod mapper;
+mod mapper;
 mod options;
 pub mod output;
-mod packing;
 mod pair;
-pub(crate) mod quality;
+mod quality;
 mod query;
-pub(crate) mod seed;
-mod stream;
-mod summary;
+mod run;
+mod scoring;
+mod search;
+mod seed;
+mod trace;
 mod verify;
 
-pub use alignment::{Alignment, Cigar, Op, Step};
-pub use batch::{align_batch, insert_sizes, normalise_read};
-pub use coverage::{Bins, Coverage};
-pub use fragments::{Fragments, Layout, fragment_name};
-pub use insert::InsertSizes;
-pub use mapper::{Aligner, Mapper};
-pub use options::{Circular, Mode, Options, Scoring};
+pub use aligner::{Aligner, MapContext};
+pub use alignment::{Alignment, Candidate, Cigar, MappedRead, Op, Step};
+pub use mapper::Mapper;
+pub use options::{Circular, Mode, Options, SeedMode};
+pub use output::fragment_name;
+pub use pair::InsertSizes;
 pub use query::{LONGEST_READ, LONGEST_SHORT_READ, Query};
-pub use stream::{align_stream, spaced_for_sample};
-pub use summary::Summary;
+pub use run::{
+    Bins, Coverage, Fragments, Layout, Summary, align_batch, align_stream, insert_sizes, normalise_read,
+    spaced_for_sample, trace_named, trace_reads,
+};
+pub use scoring::{Scoring, ScoringMode};
+pub use trace::{Stage, TraceLine};

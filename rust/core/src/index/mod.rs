@@ -1,13 +1,15 @@
 //! The p-mer index: a packed reference, and hash tables from its seeds to their positions.
 
 mod reference;
+mod savings;
 mod table;
 
 use std::io::Write;
 use std::path::Path;
 use std::sync::OnceLock;
 
-pub use reference::{Contig, Genome, Reference, Site};
+pub use reference::{Contig, ContigView, Genome, Reference};
+pub use savings::SavingsTable;
 pub use table::{Occurrence, SeedTable};
 
 use crate::Result;

@@ -34,14 +34,14 @@ pub struct Genome {
 /// One contig as a coordinate system. Positions outside it wrap round if it is circular, and are unknown
 /// bases if it is not.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct ContigView<'a> {
     planes: Planes<'a>,
     offset: usize,
     pub len: i64,
     pub circular: bool,
 }
 
-impl Site<'_> {
+impl ContigView<'_> {
     /// The 64 bases from `position` on.
     #[inline(always)]
     pub fn window(&self, position: i64) -> Block {
@@ -238,14 +238,14 @@ impl Reference {
     }
 
     #[inline(always)]
-    pub fn site(&self, contig: usize, circular: bool) -> Site<'_> {
+    pub fn view(&self, contig: usize, circular: bool) -> ContigView<'_> {
         let Contig { offset, len, .. } = self.contigs[contig];
-        Site { planes: self.planes(), offset, len: len as i64, circular }
+        ContigView { planes: self.planes(), offset, len: len as i64, circular }
     }
 
     pub fn packed(&self, contig: usize) -> Packed {
         let mut packed = Packed::default();
-        self.site(contig, false).fetch(0, self.contigs[contig].len, &mut packed);
+        self.view(contig, false).fetch(0, self.contigs[contig].len, &mut packed);
         packed
     }
 
@@ -306,7 +306,7 @@ mod tests {
             let base = |i: i64| {
                 if circular || (0..len).contains(&i) { bases[i.rem_euclid(len) as usize] } else { b'N' }
             };
-            reference.site(contig, circular).fetch(start, 150, &mut fetched);
+            reference.view(contig, circular).fetch(start, 150, &mut fetched);
             assert_eq!(fetched.codes(), codes(&(start..start + 150).map(base).collect::<Vec<_>>()));
         }
     }

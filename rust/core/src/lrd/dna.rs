@@ -29,6 +29,11 @@ impl DnaLrd {
         (2 * self.m * (len + 1).saturating_sub(self.p)) as u64
     }
 
+    /// What one substitution adds to an LRD, at most.
+    pub const fn substitution(self) -> u64 {
+        (2 * self.p * self.m) as u64
+    }
+
     /// ```
     /// use rankseq_core::{lrd::DnaLrd, seq::Packed};
     /// let (x, y) = (Packed::new(b"CCGAATACG"), Packed::new(b"TGACTCA"));

@@ -11,7 +11,7 @@ use std::ops::Range;
 use fearless_simd::{prelude::*, u64x4};
 
 use crate::Result;
-use crate::index::{Reference, SeedTable, Seeded, Site};
+use crate::index::{ContigView, Reference, SeedTable, Seeded};
 use crate::lrd::DnaLrd;
 use crate::pmer::{Seed, Seeding, WordSeeds};
 use crate::seq::{Block, low_bits, run_starts};
@@ -48,7 +48,7 @@ impl Diagonal {
 
     /// The 64 bases of the contig that face those of x from `position` on.
     #[inline(always)]
-    fn window(self, contig: &Site, position: i64) -> Block {
+    fn window(self, contig: &ContigView, position: i64) -> Block {
         match self.reverse {
             false => contig.window(self.facing(position)),
             true => contig.window(self.facing(position + 63)).reverse_complement(),
@@ -79,8 +79,8 @@ impl<'a> Subject<'a> {
     }
 
     #[inline(always)]
-    fn site(&self, diagonal: Diagonal) -> Site<'a> {
-        self.reference.site(diagonal.contig as usize, false)
+    fn site(&self, diagonal: Diagonal) -> ContigView<'a> {
+        self.reference.view(diagonal.contig as usize, false)
     }
 }
 
@@ -125,7 +125,7 @@ struct Stretch<'a, S> {
     /// Shifts whose ANDs turn a mask of equal bases into one of equal p-mers.
     doublings: [u64; 6],
     lrd: DnaLrd,
-    x: Site<'a>,
+    x: ContigView<'a>,
     y: &'a Subject<'a>,
     start: i64,
     end: i64,
@@ -201,7 +201,7 @@ impl<S: Simd> Stretch<'_, S> {
 
     /// How many of these bases match without a break, counted in whole words.
     #[inline(always)]
-    fn equal_bases(&self, contig: &Site, diagonal: Diagonal, Range { start, end }: Range<i64>) -> usize {
+    fn equal_bases(&self, contig: &ContigView, diagonal: Diagonal, Range { start, end }: Range<i64>) -> usize {
         let mut at = start;
         while at + 64 <= end && self.x.window(at).matches(diagonal.window(contig, at)) == u64::MAX {
             at += 64;
@@ -271,7 +271,7 @@ impl DiagonalWalker {
     ) {
         let doublings = std::array::from_fn(|round| self.lrd.p.saturating_sub(1 << round).min(1 << round) as u64);
         vectorized!(simd => {
-            let stretch = &Stretch { simd, doublings, lrd: self.lrd, x: x.site(contig, false), y, start: range.start as i64, end: range.end as i64 };
+            let stretch = &Stretch { simd, doublings, lrd: self.lrd, x: x.view(contig, false), y, start: range.start as i64, end: range.end as i64 };
             self.find_diagonals(stretch, x, x.contigs[contig].offset);
             let mut next = 0;
             while let Some(first) = (next..self.tiles.len()).find(|&tile| self.tiles[tile].diagonal.is_some()) {

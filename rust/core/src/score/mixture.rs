@@ -6,8 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fit::SUBSTITUTION;
 use super::tally::{Evidence, Kept, Tally};
+use crate::align::genomes::SUBSTITUTION;
 
 /// A source must have this share of the reads that tell it from the others, and this many of them.
 const LEAST_SHARE: f64 = 0.02;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::fit::{Effort, Fitter, is_close, pieces};
 use super::tally::{Fitted, Piece, Tally};
 use super::{mixture, verdict};
 use crate::Result;
-use crate::align::mapper::Target;
-use crate::align::{Aligner, Fragments, Mode, Options, fragment_name, spaced_for_sample};
+use crate::align::genomes::{GenomeMapper, Scope, is_close, pieces};
+use crate::align::{
+    Aligner, Fragments, MapContext, Mode, Options, ScoringMode, SeedMode, fragment_name, spaced_for_sample,
+};
 use crate::index::Index;
 use crate::io::Batch;
 use crate::parallel::{advance, in_order};
@@ -61,14 +62,14 @@ pub fn score_stream(
     mut assignments: Option<impl Write + Send>,
     seed: u64,
 ) -> Result<Scores> {
-    let aligner = Aligner::new(index, Options { mode: mode.unwrap_or_default(), ..Options::default() })?;
+    let aligner = Aligner::new(index, Options::preset(mode.unwrap_or_default()))?;
     let mode = mode.map_or_else(|| choose_mode(&aligner, fragments), Ok)?;
     let spaced = (mode == Mode::Sensitive).then(|| aligner.index.spaced()).transpose()?;
     // Whatever the seeds, chance is judged with the scores for diverged reads.
-    let target = Target { aligner: &aligner, mode: if mode == Mode::Fast { Mode::Sensitive } else { mode }, spaced };
+    let context = aligner.context_with(spaced, ScoringMode::Diverged);
     let mates = 1 + fragments.are_paired() as usize;
     let worker = || {
-        let mut fitter = Fitter::new(target, Effort::EveryGenome);
+        let mut fitter = GenomeMapper::new(context, Scope::EveryGenome);
         move |batch: &mut Batch, (fitted, bases): &mut (Fitted, usize)| {
             fit_batch(&mut fitter, batch, mates, mode, fitted);
             *bases = batch.letter_count();
@@ -88,10 +89,10 @@ pub fn score_stream(
             Ok(assignments.as_mut().map_or(Ok(()), |out| out.write_all(&lines))?)
         },
     )?;
-    Ok(conclude(tally, target, mode, seed))
+    Ok(conclude(tally, context, mode, seed))
 }
 
-fn fit_batch(fitter: &mut Fitter, batch: &Batch, mates: usize, mode: Mode, fitted: &mut Fitted) {
+fn fit_batch(fitter: &mut GenomeMapper, batch: &Batch, mates: usize, mode: Mode, fitted: &mut Fitted) {
     let Fitted { fits, pieces: all_pieces, text, fragments } = fitted;
     fits.clear();
     all_pieces.clear();
@@ -99,14 +100,14 @@ fn fit_batch(fitter: &mut Fitter, batch: &Batch, mates: usize, mode: Mode, fitte
     fragments.clear();
     for first in (0..batch.len()).step_by(mates) {
         for read in (first..first + mates).map(|read| batch.get(read).letters) {
-            for bases in pieces(read.len(), mode).map(|piece| &read[piece]) {
-                fitter.fit(bases);
+            for bases in pieces(read.len(), mode.seeding()).map(|piece| &read[piece]) {
+                fitter.map(bases);
                 all_pieces.push(Piece {
                     len: bases.len(),
-                    fits: fits.len()..fits.len() + fitter.fits.len(),
+                    fits: fits.len()..fits.len() + fitter.hits.len(),
                     bases: text.len(),
                 });
-                fits.extend_from_slice(&fitter.fits);
+                fits.extend_from_slice(&fitter.hits);
                 text.extend_from_slice(bases);
             }
         }
@@ -119,16 +120,17 @@ fn fit_batch(fitter: &mut Fitter, batch: &Batch, mates: usize, mode: Mode, fitte
 /// Spaced seeds cost ten times as much. They are used if words find too few of the first reads to judge by, if
 /// those that they find are far from every genome, or if spaced seeds would find 5% more.
 fn choose_mode(aligner: &Aligner, fragments: &mut Fragments) -> Result<Mode> {
-    let mut fitter = Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: None }, Effort::EveryGenome);
+    let mut fitter = GenomeMapper::new(aligner.context_with(None, ScoringMode::Diverged), Scope::EveryGenome);
     let (mut found, mut close, mut missed, mut sample) = (0, 0, 0, Batch::default());
     fragments.preview(PREVIEW, |batch| {
         for read in batch.iter() {
-            for letters in pieces(read.letters.len(), Mode::Fast).map(|piece| &read.letters[piece]).take(PREVIEW / 1000)
+            for letters in
+                pieces(read.letters.len(), SeedMode::Words).map(|piece| &read.letters[piece]).take(PREVIEW / 1000)
             {
-                fitter.fit(letters);
-                *if fitter.fits.is_empty() { &mut missed } else { &mut found } += 1;
-                close += fitter.fits.iter().any(|fit| is_close(fit.lrd, letters.len())) as usize;
-                if fitter.fits.is_empty() && sample.len() < 1000 {
+                fitter.map(letters);
+                *if fitter.hits.is_empty() { &mut missed } else { &mut found } += 1;
+                close += fitter.hits.iter().any(|fit| is_close(fit.lrd, letters.len())) as usize;
+                if fitter.hits.is_empty() && sample.len() < 1000 {
                     sample.push(crate::io::Record { letters, qualities: &[], ..read });
                 }
             }
@@ -141,15 +143,15 @@ fn choose_mode(aligner: &Aligner, fragments: &mut Fragments) -> Result<Mode> {
         return Ok(Mode::Fast);
     }
     let spaced = spaced_for_sample(&aligner.index, &sample)?;
-    let mut fitter = Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced: Some(&spaced) }, Effort::EveryGenome);
+    let mut fitter = GenomeMapper::new(aligner.context_with(Some(&spaced), ScoringMode::Diverged), Scope::EveryGenome);
     let gained = sample.iter().filter(|read| {
-        fitter.fit(read.letters);
-        !fitter.fits.is_empty()
+        fitter.map(read.letters);
+        !fitter.hits.is_empty()
     });
     Ok(if 20 * gained.count() * missed > found * sample.len() { Mode::Sensitive } else { Mode::Fast })
 }
 
-fn conclude(tally: Tally, target: Target, mode: Mode, seed: u64) -> Scores {
+fn conclude(tally: Tally, context: MapContext, mode: Mode, seed: u64) -> Scores {
     let mut order = verdict::by_score(&tally);
     let mut leaders = verdict::leaders(&tally, &order);
     leaders.retain(|&genome| verdict::beats_chance(&tally, genome));
@@ -157,7 +159,7 @@ fn conclude(tally: Tally, target: Target, mode: Mode, seed: u64) -> Scores {
     let sources = winner.map_or_else(Vec::new, |winner| mixture::sources(&tally, winner));
     let rank = |genome: usize| sources.iter().position(|&(source, _)| source == genome);
     order.sort_by_key(|&genome| rank(genome).unwrap_or(usize::MAX));
-    let describe = |fitter: &mut Fitter, genome: usize| {
+    let describe = |fitter: &mut GenomeMapper, genome: usize| {
         let totals = tally.totals[genome];
         let rivals: Vec<usize> = sources.iter().map(|source| source.0).filter(|_| rank(genome).is_some()).collect();
         GenomeScore {
@@ -183,7 +185,7 @@ fn conclude(tally: Tally, target: Target, mode: Mode, seed: u64) -> Scores {
     Scores {
         genomes: order
             .par_iter()
-            .map_init(|| Fitter::new(target, Effort::EveryGenome), |fitter, &genome| describe(fitter, genome))
+            .map_init(|| GenomeMapper::new(context, Scope::EveryGenome), |fitter, &genome| describe(fitter, genome))
             .collect(),
         support: winner.map(|winner| verdict::support(&tally, winner, &leaders, seed)),
         reads: tally.fragments,
@@ -195,7 +197,7 @@ fn conclude(tally: Tally, target: Target, mode: Mode, seed: u64) -> Scores {
 }
 
 /// From gapped alignments of up to `most` sampled pieces, leaving out those that fit one of `rivals` better.
-fn identity(tally: &Tally, fitter: &mut Fitter, genome: usize, rivals: &[usize], most: usize) -> Option<f64> {
+fn identity(tally: &Tally, fitter: &mut GenomeMapper, genome: usize, rivals: &[usize], most: usize) -> Option<f64> {
     let alignments = tally.sample.iter().filter_map(|(bases, fits)| {
         let fit = fits.iter().find(|fit| fit.genome as usize == genome && fit.found)?;
         let outdone = fits.iter().any(|other| other.lrd < fit.lrd && rivals.contains(&(other.genome as usize)));

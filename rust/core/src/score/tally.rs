@@ -4,7 +4,7 @@ use std::io::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::fit::{Fit, ceiling, is_close};
+use crate::align::genomes::{GenomeHit, ceiling, is_close};
 use crate::index::Reference;
 use crate::io::cell;
 
@@ -20,7 +20,7 @@ const BIN: usize = 8;
 /// What a thread found in a batch of reads, before it is tallied.
 #[derive(Default)]
 pub struct Fitted {
-    pub fits: Vec<Fit>,
+    pub fits: Vec<GenomeHit>,
     pub pieces: Vec<Piece>,
     /// The names of the reads or pairs, and the bases of the pieces that have fits.
     pub text: Vec<u8>,
@@ -79,7 +79,7 @@ pub struct Tally<'a> {
     pub totals: Vec<Totals>,
     /// How many reads fit exactly this set of genomes best.
     pub ties: FxHashMap<Vec<u32>, u64>,
-    pub sample: Vec<(Vec<u8>, Vec<Fit>)>,
+    pub sample: Vec<(Vec<u8>, Vec<GenomeHit>)>,
     covered: Vec<u64>,
     kept: Vec<Kept>,
     /// The fragment, the ceiling and the end in `kept` of each piece.
@@ -151,7 +151,7 @@ impl<'a> Tally<'a> {
         let (fits, ceiling, kept_before) = (&fitted.fits[piece.fits.clone()], ceiling(piece.len), self.kept.len());
         self.pieces += 1;
         self.ceiling += ceiling as u64;
-        for &Fit { genome, lrd, place, found, whole, repeated } in fits {
+        for &GenomeHit { genome, lrd, place, found, whole, repeated } in fits {
             let (totals, saving) = (&mut self.totals[genome as usize], (ceiling - lrd) as u64);
             totals.saving += saving;
             if !found || saving == 0 {

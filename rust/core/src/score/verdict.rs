@@ -1,7 +1,7 @@
 //! Which of the leading genomes wins, how surely, and whether any beats chance.
 
-use super::fit::SUBSTITUTION;
 use super::tally::{Evidence, Tally};
+use crate::align::genomes::SUBSTITUTION;
 
 /// The leaders are this many genomes by score, and as many by the reads that fit them alone best.
 const LEADERS: usize = 6;

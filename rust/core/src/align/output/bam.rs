@@ -1,7 +1,7 @@
 //! BAM records, before compression.
 
 use super::record::{SamRecord, Tags};
-use crate::align::Step;
+use crate::align::alignment::Step;
 use crate::index::Reference;
 
 struct BinaryTags;
@@ -47,7 +47,9 @@ fn bin(start: i64, end: i64) -> u16 {
 
 /// The four-bit code of each letter, by its low five bits.
 const NIBBLES: [u8; 32] = {
-    let (letters, mut table, mut code) = (b"=ACMGRSVTWYHKDBN", [15; 32], 1);
+    let letters = b"=ACMGRSVTWYHKDBN";
+    let mut table = [15; 32];
+    let mut code = 1;
     while code < 16 {
         table[letters[code] as usize & 31] = code as u8;
         code += 1;

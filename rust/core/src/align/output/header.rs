@@ -2,8 +2,7 @@
 
 use std::io::Write;
 
-use super::Output;
-use crate::align::Aligner;
+use crate::align::aligner::Aligner;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +35,7 @@ impl ReadGroup {
     }
 }
 
-pub fn text(output: &Output, aligner: &Aligner) -> Result<Vec<u8>> {
+pub fn text(aligner: &Aligner, read_group: Option<&ReadGroup>, command_line: Option<&str>) -> Result<Vec<u8>> {
     let mut text = b"@HD\tVN:1.6\tSO:unsorted\tGO:query\n".to_vec();
     for (contig, &circular) in aligner.index.reference.contigs.iter().zip(&aligner.circular) {
         // In a record, `*` means no contig and `=` the same contig.
@@ -49,11 +48,11 @@ pub fn text(output: &Output, aligner: &Aligner) -> Result<Vec<u8>> {
         }
         writeln!(text, "@SQ\tSN:{}\tLN:{}{}", contig.name, contig.len, if circular { "\tTP:circular" } else { "" })?;
     }
-    if let Some(group) = &output.read_group {
+    if let Some(group) = read_group {
         writeln!(text, "@RG\t{}", group.fields.join("\t"))?;
     }
     write!(text, "@PG\tID:rankseq\tPN:rankseq\tVN:{}", env!("CARGO_PKG_VERSION"))?;
-    if let Some(command_line) = &output.command_line {
+    if let Some(command_line) = command_line {
         write!(text, "\tCL:{}", command_line.replace(char::is_control, " "))?;
     }
     text.push(b'\n');

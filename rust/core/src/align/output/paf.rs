@@ -1,9 +1,8 @@
 //! PAF records.
 
-use super::push_number;
-use super::record::{Tags, push_measures};
+use super::record::{Tags, push_measures, push_number};
 use super::sam::TextTags;
-use crate::align::Alignment;
+use crate::align::alignment::Alignment;
 use crate::index::Reference;
 use crate::io::Record;
 
@@ -14,7 +13,8 @@ pub fn write(read: Record, alignment: &Alignment, reference: &Reference, out: &m
             push_number(out, number);
         }
     };
-    let (contig, range) = (&reference.contigs[alignment.contig], alignment.read_range(read.letters.len()));
+    let contig = &reference.contigs[alignment.contig];
+    let range = alignment.read_range(read.letters.len());
     out.extend_from_slice(read.name);
     push_columns(out, &[read.letters.len(), range.start, range.end].map(|number| number as u64));
     out.extend_from_slice(if alignment.reverse { b"\t-\t" } else { b"\t+\t" });

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{Mapped, ReadGroup, push_number};
-use crate::align::fragments::fragment_name;
-use crate::align::{Alignment, Op, Step};
+use super::header::ReadGroup;
+use crate::align::alignment::{Alignment, MappedRead, Op, Step};
 use crate::index::Reference;
 use crate::seq::append_reverse_complement;
 use crate::{Error, Result};
@@ -31,8 +30,8 @@ pub struct SamRecord<'a> {
     pub reference: &'a Reference,
     bases: &'a [u8],
     qualities: &'a [u8],
-    own: &'a Mapped<'a>,
-    mate: Option<&'a Mapped<'a>>,
+    own: &'a MappedRead<'a>,
+    mate: Option<&'a MappedRead<'a>>,
     rank: usize,
     read_group: Option<&'a ReadGroup>,
 }
@@ -47,7 +46,7 @@ impl<'a> SamRecord<'a> {
     /// The record of alignment `rank` of `mates[side]`.
     #[inline]
     pub fn new(
-        mates: &'a [Mapped<'a>],
+        mates: &'a [MappedRead<'a>],
         side: usize,
         rank: usize,
         proper: bool,
@@ -165,6 +164,20 @@ impl<'a> SamRecord<'a> {
     }
 }
 
+/// The name that two mates share: without `/1` or `/2`.
+pub fn fragment_name(name: &[u8]) -> &[u8] {
+    match name {
+        [shared @ .., b'/', b'1' | b'2'] if !shared.is_empty() => shared,
+        _ => name,
+    }
+}
+
+#[inline(always)]
+pub fn push_number(out: &mut Vec<u8>, number: impl itoa::Integer) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// The tags that SAM, BAM and PAF share.
 #[inline]
 pub fn push_measures<T: Tags>(alignment: &Alignment, out: &mut Vec<u8>) {
     T::integer(b"NM", alignment.edits as i64, out);

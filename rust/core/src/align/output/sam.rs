@@ -1,7 +1,6 @@
 //! SAM records.
 
-use super::push_number;
-use super::record::{SamRecord, Tags};
+use super::record::{SamRecord, Tags, push_number};
 
 pub struct TextTags;
 

@@ -148,7 +148,7 @@ fn align_to(reference: &Reference, genome: usize, targets: Vec<usize>) -> Result
         targets.iter().map(|&contig| Given { name: contig.to_string(), letters: reference.letters(contig) }).collect();
     let index =
         Index::build(Reference::from_records(&mut Reader::from_memory("the references", records, Alphabet::Dna))?)?;
-    let aligner = Aligner::new(Arc::new(index), Options { mode: Mode::Sensitive, ..Options::default() })?;
+    let aligner = Aligner::new(Arc::new(index), Options::preset(Mode::Sensitive))?;
     let mut mapper = aligner.mapper()?;
     let align = |contig: usize| {
         let mut hits = Vec::new();

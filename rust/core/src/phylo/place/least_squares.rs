@@ -2,11 +2,10 @@
 //! al. 2020), or simply on the nearest tip.
 
 use super::placement::{Geometry, Place, Placement, best_few, normalise};
-use crate::align::mapper::Target;
-use crate::align::{Aligner, Mode};
+use crate::align::genomes::{GenomeMapper, Scope, ceiling, pieces};
+use crate::align::{Aligner, ScoringMode, SeedMode};
 use crate::index::Seeded;
 use crate::pmer::SpacedSeeds;
-use crate::score::fit::{Effort, Fitter, ceiling, pieces};
 use crate::tree::Tree;
 use crate::{Error, Result};
 
@@ -22,8 +21,8 @@ const SCALING_READS: usize = 3000;
 const SCALING_READ_LENGTH: usize = 150;
 
 /// Finds a query in every reference that has it.
-pub fn thorough_fitter<'a>(aligner: &'a Aligner, spaced: Option<&'a Seeded<SpacedSeeds>>) -> Fitter<'a> {
-    Fitter::new(Target { aligner, mode: Mode::Sensitive, spaced }, Effort::EveryGenome)
+pub fn thorough_fitter<'a>(aligner: &'a Aligner, spaced: Option<&'a Seeded<SpacedSeeds>>) -> GenomeMapper<'a> {
+    GenomeMapper::new(aligner.context_with(spaced, ScoringMode::Diverged), Scope::EveryGenome)
 }
 
 /// For each genome: the LRDs of the pieces that were found there, and their ceilings, summed.
@@ -31,11 +30,11 @@ pub fn thorough_fitter<'a>(aligner: &'a Aligner, spaced: Option<&'a Seeded<Space
 pub struct LrdSums(Vec<[u64; 2]>);
 
 impl LrdSums {
-    pub fn observe(&mut self, fitter: &mut Fitter, bases: &[u8], genomes: usize) {
+    pub fn observe(&mut self, fitter: &mut GenomeMapper, bases: &[u8], genomes: usize) {
         self.0.resize(genomes, [0; 2]);
-        for piece in pieces(bases.len(), Mode::Fast) {
-            fitter.fit(&bases[piece.clone()]);
-            for fit in &fitter.fits {
+        for piece in pieces(bases.len(), SeedMode::Words) {
+            fitter.map(&bases[piece.clone()]);
+            for fit in &fitter.hits {
                 let [lrd, most] = &mut self.0[fit.genome as usize];
                 *lrd += fit.lrd as u64;
                 *most += ceiling(piece.len()) as u64;

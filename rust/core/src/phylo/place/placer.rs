@@ -7,11 +7,10 @@ use super::lengths::AlignedBase;
 use super::likelihood::Likelihood;
 use super::placement::{Geometry, Place, Placement, best_few, normalise};
 use super::tables::{PENDANTS, RowPlan, UNITS};
-use crate::align::mapper::Target;
-use crate::align::{Alignment, LONGEST_SHORT_READ, Mapper, Mode};
+use crate::align::genomes::{GenomeMapper, Scope};
+use crate::align::{Alignment, LONGEST_SHORT_READ, Mapper, ScoringMode};
 use crate::index::Seeded;
 use crate::pmer::SpacedSeeds;
-use crate::score::fit::{Effort, Fitter};
 use crate::simd::vectorized;
 
 /// A query with more bases than this in columns can tell positions on an edge apart, so its best edges are
@@ -38,7 +37,7 @@ impl QueryData {
 pub struct Placer<'a> {
     backbone: &'a Backbone,
     geometry: &'a Geometry<'a>,
-    fitter: Fitter<'a>,
+    fitter: GenomeMapper<'a>,
     mapper: Mapper<'a>,
     hits: Vec<Alignment>,
     informative: Vec<AlignedBase>,
@@ -50,9 +49,9 @@ pub struct Placer<'a> {
 
 impl<'a> Placer<'a> {
     pub fn new(backbone: &'a Backbone, geometry: &'a Geometry, spaced: Option<&'a Seeded<SpacedSeeds>>) -> Self {
-        let target = Target { aligner: &backbone.aligner, mode: Mode::Sensitive, spaced };
+        let long_scoring = if spaced.is_some() { ScoringMode::Diverged } else { ScoringMode::SameSpecies };
         let fitter = if backbone.likelihood.is_some() {
-            Fitter::new(target, Effort::AnyClose)
+            GenomeMapper::new(backbone.aligner.context_with(spaced, ScoringMode::Diverged), Scope::Nearest)
         } else {
             thorough_fitter(&backbone.aligner, spaced)
         };
@@ -61,7 +60,7 @@ impl<'a> Placer<'a> {
             backbone,
             geometry,
             fitter,
-            mapper: backbone.aligner.mapper_with(spaced),
+            mapper: Mapper::new(backbone.aligner.context_with(spaced, long_scoring)),
             hits: Default::default(),
             informative: Default::default(),
             plan: Default::default(),

@@ -1,0 +1,195 @@
+//! Aligns the best chains, and their rivals, until every part of a long read has its place and its MAPQ.
+
+use std::ops::Range;
+
+use super::anchors::Anchor;
+use super::chain::{Chain, Chainer};
+use super::fill::{ChainFiller, without_stray_ends};
+use super::parameters::COVERING;
+use crate::align::aligner::MapContext;
+use crate::align::alignment::{Alignment, Candidate, Cigar, on_strand};
+use crate::align::extend::Extender;
+use crate::align::quality::{Odds, QUALITY, beats_chance, mapq, pick_best};
+use crate::align::query::Query;
+use crate::align::seed::SeedBound;
+use crate::align::trace::trace;
+use crate::parallel::checkpoint;
+
+pub struct LongRead<'a, 'b> {
+    pub context: MapContext<'a>,
+    pub query: &'b Query,
+    pub chainer: &'b mut Chainer<'a>,
+    pub extender: &'b mut Extender,
+}
+
+struct AlignedChain {
+    hit: Alignment,
+    /// The runs of anchors that lie beyond a break, or outside the part of the read that was aligned.
+    leftovers: Vec<Chain>,
+}
+
+impl LongRead<'_, '_> {
+    /// Replaces `hits` with alignments of parts of the read that do not overlap, best first.
+    pub fn align(&mut self, hits: &mut Vec<Alignment>) {
+        self.chainer.chain(self.context, self.query, None);
+        self.cover(hits);
+        if self.context.spaced.is_some() && !self.is_well_aligned(hits) {
+            trace!(self.context, self.query, Seed, "that leaves much unaligned or diverged: starting again");
+            self.chainer.chain(self.context, self.query, self.context.spaced);
+            self.cover(hits);
+        }
+        hits.sort_by_key(|hit| -hit.score);
+    }
+
+    fn is_well_aligned(&self, hits: &[Alignment]) -> bool {
+        let aligned: usize = hits.iter().map(|hit| hit.query.len()).sum();
+        let score: i64 = hits.iter().map(|hit| hit.score as i64).sum();
+        let perfect_score = self.context.scoring(self.query).matched as i64 * aligned as i64;
+        COVERING.sufficient_coverage.is_reached_by(aligned, self.query.len())
+            && COVERING.sufficient_score.is_reached_by(score, perfect_score)
+    }
+
+    /// The part of the read that a chain spans, counted on the read as given.
+    fn span(&self, chain: &Chain) -> Range<usize> {
+        let (first, last) = (self.chainer.chained[chain.anchors.start], self.chainer.chained[chain.anchors.end - 1]);
+        on_strand(first.query as usize..(last.query + last.len) as usize, first.reverse, self.query.len())
+    }
+
+    /// Where a chain's first anchor lies.
+    fn place(&self, chain: &Chain) -> Candidate {
+        let Anchor { reverse, target, .. } = self.chainer.chained[chain.anchors.start];
+        let contig = self.context.reference().contig_at(target as usize);
+        Candidate { reverse, contig, start: target - self.context.reference().contigs[contig].offset as i64 }
+    }
+
+    fn cover(&mut self, hits: &mut Vec<Alignment>) {
+        hits.clear();
+        // The parts of the read that are still unaligned, in order.
+        let mut open: Vec<Range<usize>> = std::iter::once(0..self.query.len()).collect();
+        let mut next = 0;
+        while next < self.chainer.chains.len() && !open.is_empty() && checkpoint().is_ok() {
+            let chain = self.chainer.chains[next].clone();
+            next += 1;
+            let span = self.span(&chain);
+            let touched =
+                open.partition_point(|part| part.end <= span.start)..open.partition_point(|part| part.start < span.end);
+            let Some(slot) = touched.max_by_key(|&slot| overlap(&open[slot], &span)) else { continue };
+            let part = open[slot].clone();
+            let Some(AlignedChain { hit, leftovers }) = self.best_place(&chain, next, &part) else { continue };
+            for chain in leftovers {
+                let at = next + self.chainer.chains[next..].partition_point(|other| other.score > chain.score);
+                self.chainer.chains.insert(at, chain);
+            }
+            if beats_chance(&hit, self.query, self.context) {
+                let taken = hit.read_range(self.query.len());
+                let remaining = [part.start..taken.start, taken.end..part.end];
+                open.splice(slot..=slot, remaining.into_iter().filter(|part| part.len() >= COVERING.min_part));
+                hits.push(hit);
+            }
+        }
+    }
+
+    /// Aligns a chain and its close rivals, which are among the chains from `next` on, within an open `part` of the
+    /// read. The alignment score picks one.
+    fn best_place(&mut self, chain: &Chain, next: usize, part: &Range<usize>) -> Option<AlignedChain> {
+        let mut places = vec![self.align_chain(chain, part)?];
+        // The best score among the rivals that are not aligned, as a fraction of this chain's.
+        let mut unaligned_rival = 0.0f32;
+        for (rank, rival) in self.rivals(chain, next, &places[0].hit).iter().enumerate() {
+            let ratio = rival.score as f32 / chain.score as f32;
+            if ratio >= COVERING.aligned_rival_score && rank < COVERING.max_aligned_rivals {
+                let is_new = |new: &AlignedChain| places.iter().all(|old| !share_an_end(&new.hit, &old.hit));
+                let place = self.align_chain(rival, part).filter(is_new);
+                places.extend(place);
+            } else {
+                trace!(self.context, self.query, Chain at self.place(rival), "a rival, not aligned: score {}", rival.score);
+                unaligned_rival = unaligned_rival.max(ratio);
+            }
+        }
+        let best = pick_best(0..places.len(), |&i| places[i].hit.score as f32, self.query.tie_break_hash())?;
+        let mut chosen = places.swap_remove(best);
+        let odds = Odds::new(&chosen.hit, self.query, SeedBound::default(), self.context);
+        let rivals: f32 = places.iter().map(|rival| odds.of(rival.hit.clipped_score)).sum();
+        // Against places that were not aligned, the evidence is the bases that only this chain matches.
+        let lead = (1.0 - unaligned_rival) * (1.0 - self.chainer.repetitive_fraction).sqrt() * chain.score as f32;
+        let limit = (COVERING.mapq_per_point * lead).min(QUALITY.max_mapq as f32) as u8;
+        chosen.hit.mapq = mapq(1.0, rivals + odds.chance).min(limit);
+        trace!(
+            self.context, self.query, Mapq at chosen.hit.place(),
+            "MAPQ {}: the odds against this place are {rivals:.1e} for {} other alignment(s) and {:.1e} for chance; \
+             its chain's lead of {lead:.0} over unaligned rivals and skipped seeds allows at most {limit}",
+            chosen.hit.mapq, places.len(), odds.chance
+        );
+        Some(chosen)
+    }
+
+    /// The best chains from `next` on that compete for the bases which `chain` has aligned as `hit`.
+    fn rivals(&self, chain: &Chain, next: usize, hit: &Alignment) -> Vec<Chain> {
+        let aligned = hit.read_range(self.query.len());
+        let span = self.span(chain);
+        let contested = span.start.max(aligned.start)..span.end.min(aligned.end);
+        self.chainer.chains[next..]
+            .iter()
+            .take_while(|rival| COVERING.rival_score.is_reached_by(rival.score, chain.score))
+            .filter(|rival| {
+                COVERING.rival_overlap.is_exceeded_by(overlap(&self.span(rival), &contested), contested.len())
+            })
+            .take(COVERING.max_aligned_rivals + 1)
+            .cloned()
+            .collect()
+    }
+
+    fn align_chain(&mut self, chain: &Chain, part: &Range<usize>) -> Option<AlignedChain> {
+        let Candidate { reverse, contig, .. } = self.place(chain);
+        let part = on_strand(part.clone(), reverse, self.query.len());
+        let anchors = &self.chainer.chained[chain.anchors.clone()];
+        let anchors_before = |end: usize| anchors.partition_point(|anchor| anchor.query + anchor.len / 2 < end as i64);
+        let inside = anchors_before(part.start)..anchors_before(part.end);
+        let trusted = without_stray_ends(anchors, inside.clone())?;
+        trace!(
+            self.context, self.query, Chain at self.place(chain),
+            "{} anchor(s) over bases {:?} of the read: score {}", anchors.len(), self.span(chain), chain.score
+        );
+
+        let view = self.context.contig(contig);
+        let mut filler = ChainFiller {
+            read: self.query.strand(reverse),
+            contig: view,
+            scoring: self.context.scoring(self.query),
+            extender: self.extender,
+            cigar: Cigar::default(),
+            score: 0,
+        };
+        let contig_offset = self.context.reference().contigs[contig].offset as i64;
+        let (from, to, passed) = filler.fill(&anchors[trusted.clone()], contig_offset, &part)?;
+        let start = view.wrap(from.target);
+        let hit = Alignment {
+            contig,
+            reverse,
+            start,
+            end: start + to.target - from.target,
+            query: from.query..to.query,
+            cigar: filler.cigar,
+            score: filler.score,
+            clipped_score: filler.score,
+            ..Default::default()
+        };
+        trace!(self.context, self.query, Extend at hit.place(), "{hit}");
+
+        let first_unused = if passed < trusted.len() { trusted.start + passed } else { inside.end };
+        let leftover = |run: Range<usize>| Chain {
+            score: (chain.score as i64 * run.len() as i64 / anchors.len() as i64) as i32,
+            anchors: chain.anchors.start + run.start..chain.anchors.start + run.end,
+        };
+        let runs = [0..inside.start, first_unused..anchors.len()].into_iter().filter(|run| run.len() > 1);
+        Some(AlignedChain { hit, leftovers: runs.map(leftover).collect() })
+    }
+}
+
+fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
+    a.end.min(b.end).saturating_sub(a.start.max(b.start))
+}
+
+fn share_an_end(a: &Alignment, b: &Alignment) -> bool {
+    (a.contig, a.reverse) == (b.contig, b.reverse) && (0..2).any(|end| a.diagonals()[end] == b.diagonals()[end])
+}

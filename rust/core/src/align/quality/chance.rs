@@ -1,0 +1,118 @@
+//! The test against chance.
+//!
+//! The expected number of chance alignments is `K * m * n * exp(-lambda * score)` (Karlin and Altschul 1990). Lambda
+//! follows the composition of the aligned bases, so that AT-rich and low-complexity reads have to score more.
+
+use super::parameters::QUALITY;
+use crate::align::aligner::MapContext;
+use crate::align::alignment::Alignment;
+use crate::align::kernel::edits_and_score;
+use crate::align::query::Query;
+use crate::align::scoring::Scoring;
+use crate::align::trace::trace;
+use crate::seq::{Block, low_bits};
+
+/// Whether a search of the whole reference would seldom find an alignment as good by chance.
+#[inline]
+pub fn beats_chance(hit: &Alignment, query: &Query, context: MapContext) -> bool {
+    beats_chance_within(context.reference().bases(), hit, query, context)
+}
+
+/// The same for a search of `searched_bases` bases.
+#[inline]
+pub fn beats_chance_within(searched_bases: u64, hit: &Alignment, query: &Query, context: MapContext) -> bool {
+    let scoring = context.scoring(query);
+    let perfect_score = scoring.matched as i64 * hit.query.len() as i64;
+    let is_close_match = hit.query.len() >= QUALITY.close_match_length
+        && QUALITY.close_match_score.is_reached_by(hit.score as i64, perfect_score);
+    if hit.score >= scoring.accepted_score || is_close_match {
+        return true;
+    }
+    let margin = nats_above_chance(searched_bases, hit, query, context);
+    trace!(
+        context, query, Chance at hit.place(),
+        "score {} has the E-value {:.1e} in {searched_bases} bases, and the limit is {:.0e}: {}",
+        hit.score,
+        scoring.max_evalue as f64 * (-margin as f64).exp(),
+        scoring.max_evalue,
+        if margin >= 0.0 { "it beats chance" } else { "it could be chance" }
+    );
+    margin >= 0.0
+}
+
+/// Whether chance is too unlikely to affect the MAPQ of an alignment that beats it.
+pub fn is_far_beyond_chance(hit: &Alignment, scoring: &Scoring) -> bool {
+    hit.score >= QUALITY.certain_matches * scoring.matched
+}
+
+/// The natural logarithm of the highest E-value that is accepted over that of this alignment.
+pub fn nats_above_chance(searched_bases: u64, hit: &Alignment, query: &Query, context: MapContext) -> f32 {
+    let scoring = context.scoring(query);
+    let read = query.strand(hit.reverse);
+    let contig = context.contig(hit.contig);
+    let in_read = frequencies(hit.query.len(), |offset| read.window((hit.query.start + offset) as isize));
+    let in_contig = frequencies((hit.end - hit.start) as usize, |offset| contig.window(hit.start + offset as i64));
+    let nats_per_point = |scoring: &Scoring| gapped_lambda(lambda(in_read, in_contig, scoring), scoring);
+    let mut nats = nats_per_point(scoring) * hit.score as f32;
+    if nats < QUALITY.min_useful_lambda * hit.score as f32 {
+        let strict = &Scoring::SHORT;
+        let (_, strict_score) = edits_and_score(hit, read, &contig, strict);
+        nats = nats.max(nats_per_point(strict) * strict_score as f32);
+    }
+    // Both strands are searched.
+    nats - (QUALITY.karlin_k * 2.0 * query.len() as f32 * searched_bases as f32 / scoring.max_evalue).ln()
+}
+
+/// The shares of A, C, G and T among `len` bases, where `window(i)` gives the 64 from position `i` on.
+fn frequencies(len: usize, window: impl Fn(usize) -> Block) -> [f32; 4] {
+    let mut counts = [0; 4];
+    for offset in (0..len).step_by(64) {
+        let block = window(offset).masked(low_bits(len - offset));
+        counts.iter_mut().zip(block.composition()).for_each(|(total, count)| *total += count);
+    }
+    counts.map(|count| count as f32 / counts.iter().sum::<u32>().max(1) as f32)
+}
+
+/// Gaps give chance more paths, and so lower lambda: a little for even composition, and to nothing where
+/// it is so biased that gaps are cheap.
+fn gapped_lambda(lambda: f32, scoring: &Scoring) -> f32 {
+    let weight = |cost: i32| (-lambda * cost as f32).exp();
+    let all_gaps = 2.0 * weight(scoring.gap(1)) / (1.0 - weight(scoring.gap_extend));
+    let lost = all_gaps * (QUALITY.gap_correction_linear + QUALITY.gap_correction_quadratic * all_gaps);
+    (lambda * (1.0 - lost)).max(0.0)
+}
+
+/// The positive root of `sum of P(pair) * exp(lambda * score(pair)) = 1`, or 0 if chance pairs score well.
+fn lambda(read: [f32; 4], reference: [f32; 4], scoring: &Scoring) -> f32 {
+    let [same, transition]: [f32; 2] =
+        [0, 2].map(|change| (0..4).map(|base| read[base] * reference[base ^ change]).sum());
+    let pairs =
+        [(same, scoring.matched), (transition, -scoring.transition), (1.0 - same - transition, -scoring.transversion)];
+    if same == 0.0 || pairs.iter().map(|&(chance, score)| chance * score as f32).sum::<f32>() >= 0.0 {
+        return 0.0;
+    }
+    // The function is convex and this guess lies right of the root, so Newton's method closes in from there.
+    let mut lambda = -same.ln() / scoring.matched as f32;
+    for _ in 0..QUALITY.newton_steps {
+        let terms = pairs.map(|(chance, score)| (chance * (lambda * score as f32).exp(), score as f32));
+        let (value, slope) =
+            terms.iter().fold((-1.0, 0.0), |(value, slope), (term, score)| (value + term, slope + term * score));
+        lambda -= value / slope;
+    }
+    lambda
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lambda_has_its_known_value_and_falls_with_bias() {
+        // For +1/-3 on uniform bases, BLAST prints 1.374.
+        let blast = Scoring { transition: 3, transversion: 3, ..Scoring::SHORT };
+        let [even, biased, poly_a] = [[0.25; 4], [0.45, 0.05, 0.05, 0.45], [1.0, 0.0, 0.0, 0.0]];
+        assert!((lambda(even, even, &blast) - 1.374).abs() < 1e-3);
+        assert!(lambda(biased, biased, &Scoring::DIVERGED) < 0.6 * lambda(even, even, &Scoring::DIVERGED));
+        assert_eq!(lambda(poly_a, poly_a, &Scoring::DIVERGED), 0.0);
+    }
+}

@@ -1,0 +1,39 @@
+//! The thresholds of verification. A candidate's saving is how far its LRD lies below that of unrelated sequence.
+
+use crate::align::fraction::Fraction;
+
+pub struct VerifyParameters {
+    /// A place is dropped if it loses more than this multiple of what the best one loses...
+    pub rival_loss: Fraction,
+    /// ...plus this many substitutions. So far behind, it would not lower the MAPQ.
+    pub rival_substitutions: i32,
+    /// A candidate with mismatches in more than this fraction of its bases, plus one, probably needs a gap.
+    pub max_ungapped_mismatches: Fraction,
+    /// This many candidates are extended if they have `promising_saving` of the best saving. LRD ranks them roughly.
+    pub always_extended: usize,
+    pub promising_saving: Fraction,
+    /// Up to this many are extended if they are within `close_substitutions` of the best. It bounds the time in repeats.
+    pub max_extended: usize,
+    pub close_substitutions: u64,
+    /// The shortlist has room for those, and for as many other diagonals that their alignments turn out to cover.
+    pub max_shortlisted: usize,
+    /// Candidates this close may be two sides of one indel, and share their savings. It is about the longest indel
+    /// that extension looks for.
+    pub max_neighbour_distance: i64,
+    /// A candidate that saves less than this fraction of the most possible may be a chance hit, and must reach
+    /// `Scoring::min_ungapped_score` to be extended.
+    pub weak_saving: Fraction,
+}
+
+pub const VERIFICATION: VerifyParameters = VerifyParameters {
+    rival_loss: Fraction(5, 4),
+    rival_substitutions: 3,
+    max_ungapped_mismatches: Fraction(1, 10),
+    always_extended: 3,
+    promising_saving: Fraction(1, 2),
+    max_extended: 12,
+    close_substitutions: 3,
+    max_shortlisted: 24,
+    max_neighbour_distance: 48,
+    weak_saving: Fraction(1, 3),
+};
