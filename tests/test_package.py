@@ -13,7 +13,7 @@ from rankseq.cli.demo import TOUR
 
 RUST_LAYERS = "error < seq simd parallel < io store pmer taxonomy tree < lrd index sketch < metrics segment < align < score < phylo"
 PYTHON_LAYERS = (
-    "errors _core arrays settings < io store draw query < distance align < score embed cluster"
+    "errors _core arrays settings < io draw query < index distance align < score embed cluster"
     " < phylo segment retrieve < breeding < report < cli"
 )
 

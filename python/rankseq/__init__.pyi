@@ -16,7 +16,7 @@ from .distance import lrd_halves as lrd_halves
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .errors import UsageError as UsageError
+from .index import Index as Index
 from .io.results import Result as Result
 from .score import GenomeScores as GenomeScores
 from .score import score_genomes as score_genomes
-from .store import Index as Index

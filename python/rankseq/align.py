@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias, overload
 from rankseq import _core
 from rankseq.draw.page import Page
 from rankseq.errors import InputError, UsageError, warn_of
+from rankseq.index import Index, as_index
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import compression_of, suffix_of
 from rankseq.io.output import Destination, open_output, open_plain
@@ -19,7 +20,6 @@ from rankseq.io.reads import estimate_bases, open_reads
 from rankseq.io.results import Columns, Result
 from rankseq.io.sequences import Letters, Sequences, as_bytes, is_one_sequence, is_path, name_of
 from rankseq.settings import thread_count
-from rankseq.store import Index, as_index
 
 Mode: TypeAlias = Literal["fast", "sensitive", "exact"]
 Format: TypeAlias = Literal["sam", "bam", "paf"]

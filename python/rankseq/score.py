@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias
 from rankseq import _core
 from rankseq.draw.page import Page
 from rankseq.errors import few, warn_of
+from rankseq.index import Index, as_index
 from rankseq.io.genomes import Genomes
 from rankseq.io.output import Destination
 from rankseq.io.reads import open_reads
@@ -20,7 +21,6 @@ from rankseq.io.sequences import Path, Sequences, is_path
 from rankseq.io.table import open_streamed_table
 from rankseq.io.taxonomy import Taxonomy, least_identity, read_taxonomy
 from rankseq.settings import check_seed, thread_count
-from rankseq.store import Index, as_index
 
 Mode: TypeAlias = Literal["auto", "fast", "sensitive", "exact"]
 

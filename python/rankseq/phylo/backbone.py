@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from rankseq import _core
 from rankseq.errors import UsageError, warn_of
+from rankseq.index import GenomeSet, genome_set_of
 from rankseq.io.genomes import Genomes, open_genomes
 from rankseq.io.output import Destination, open_stored
 from rankseq.io.sequences import Path, is_path
 from rankseq.io.trees import from_biopython
 from rankseq.phylo.trees import Tree
 from rankseq.settings import thread_count
-from rankseq.store import GenomeSet, genome_set_of
 
 if TYPE_CHECKING:
     from Bio.Phylo import BaseTree

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Literal
 from rankseq import _core
 from rankseq.draw.page import Page, sentence
 from rankseq.errors import UsageError
+from rankseq.index import GenomeSet, as_genome_set
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Columns, Result
 from rankseq.io.table import write_table
 from rankseq.settings import thread_count
-from rankseq.store import GenomeSet, as_genome_set
 
 if TYPE_CHECKING:
     import pandas

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, cast
 from rankseq import _core
 from rankseq.draw.page import Page
 from rankseq.errors import UsageError, warn_of
+from rankseq.index import GenomeSet
 from rankseq.io.genomes import Genomes, open_genomes
 from rankseq.io.names import names_a_table
 from rankseq.io.output import Destination, open_output
@@ -24,7 +25,6 @@ from rankseq.io.taxonomy import least_identity, read_taxonomy
 from rankseq.phylo.backbone import AnyTree, Backbone, as_backbone
 from rankseq.phylo.trees import Tree
 from rankseq.settings import thread_count
-from rankseq.store import GenomeSet
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

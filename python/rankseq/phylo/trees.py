@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from rankseq import _core
 from rankseq.draw.page import Page, sentence
 from rankseq.errors import InputError, UsageError
+from rankseq.index import GenomeSet, as_genome_set
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import is_workbook
 from rankseq.io.output import Destination, open_output
@@ -18,7 +19,6 @@ from rankseq.io.sequences import Path, is_path
 from rankseq.io.trees import to_biopython
 from rankseq.phylo.distances import DistanceMatrix, choose_parameters
 from rankseq.settings import check_seed, thread_count
-from rankseq.store import GenomeSet, as_genome_set
 
 if TYPE_CHECKING:
     import pandas
