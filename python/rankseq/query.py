@@ -13,25 +13,25 @@ from typing import Protocol, Self, TypeVar
 from rankseq.errors import UsageError
 
 
-class _Selection(Protocol):
+class _SetLike(Protocol):
     def __and__(self, other: Self, /) -> Self: ...
     def __or__(self, other: Self, /) -> Self: ...
     def __xor__(self, other: Self, /) -> Self: ...
 
 
-Selection = TypeVar("Selection", bound=_Selection)
+Selection = TypeVar("Selection", bound=_SetLike)
 
 _TOKEN = re.compile(r""""[^"]*"|'[^']*'|[()&|!]|[^\s()&|!"]+|\"""")
 _OPERATORS = {"or": "|", "and": "&", "not": "!"} | {sign: sign for sign in "()&|!"}
-_BINDING = {"(": 0, "|": 1, "&": 2, "!": 3}
+_PRECEDENCE = {"(": 0, "|": 1, "&": 2, "!": 3}
 _LONGEST = 100_000
 
 
 class Query:
-    """A parsed expression.
+    """An expression, parsed by the shunting-yard algorithm.
 
-    >>> holders = {"kinase": {1, 2, 3}, "zinc finger": {2, 4}}
-    >>> Query("kinase AND NOT zinc finger").evaluate(holders.get, everything={1, 2, 3, 4})
+    >>> items_with = {"kinase": {1, 2, 3}, "zinc finger": {2, 4}}
+    >>> Query("kinase AND NOT zinc finger").evaluate(items_with.get, everything={1, 2, 3, 4})
     {1, 3}
     """
 
@@ -41,36 +41,38 @@ class Query:
         self.expression = expression
         #: In postfix order: an operator, or "" and a term.
         self._steps: list[tuple[str, str]] = []
-        waiting: list[str] = []
+        pending: list[str] = []
         wants_term = True
         for operator, term in self._tokens():
             if operator == "!" and not wants_term:
                 # "A NOT B", as literature databases have it.
-                self._unwind(waiting, "&")
-                waiting.append("&")
+                self._emit_operators(pending, "&")
+                pending.append("&")
             elif (operator in ("", "(", "!")) != wants_term:
-                raise self._fault(f"{'a term' if wants_term else 'AND or OR'} is missing before {term!r}")
+                raise self._error(f"{'a term' if wants_term else 'AND or OR'} is missing before {term!r}")
             if operator in ("&", "|", ")"):
-                self._unwind(waiting, "|" if operator == ")" else operator)
+                self._emit_operators(pending, "|" if operator == ")" else operator)
             if operator == ")":
-                if not waiting:
-                    raise self._fault("a bracket closes that was not opened")
-                waiting.pop()
+                if not pending:
+                    raise self._error("a bracket closes that was not opened")
+                pending.pop()
             elif operator:
-                waiting.append(operator)
+                pending.append(operator)
             else:
                 self._steps.append(("", term))
             wants_term = operator not in ("", ")")
-        self._unwind(waiting, "|")
-        if wants_term or waiting:
-            raise self._fault("a term is missing at the end" if wants_term else "a bracket is not closed")
+        self._emit_operators(pending, "|")
+        if wants_term or pending:
+            raise self._error("a term is missing at the end" if wants_term else "a bracket is not closed")
 
     def _tokens(self) -> list[tuple[str, str]]:
-        tokens, after_word = list[tuple[str, str]](), False
+        tokens: list[tuple[str, str]] = []
+        after_word = False
         for token in _TOKEN.findall(self.expression):
             if token == '"':
-                raise self._fault("a quote is not closed")
-            operator, quoted = _OPERATORS.get(token.lower(), ""), token[0] == token[-1] in "\"'"
+                raise self._error("a quote is not closed")
+            operator = _OPERATORS.get(token.lower(), "")
+            quoted = token[0] == token[-1] in "\"'"
             if after_word and not operator and not quoted:
                 tokens[-1] = "", f"{tokens[-1][1]} {token}"
             else:
@@ -78,19 +80,19 @@ class Query:
             after_word = not operator and not quoted
         return tokens
 
-    def _unwind(self, waiting: list[str], operator: str) -> None:
-        while waiting and _BINDING[waiting[-1]] >= _BINDING[operator]:
-            self._steps.append((waiting.pop(), ""))
+    def _emit_operators(self, pending: list[str], operator: str) -> None:
+        while pending and _PRECEDENCE[pending[-1]] >= _PRECEDENCE[operator]:
+            self._steps.append((pending.pop(), ""))
 
-    def _fault(self, cause: str) -> UsageError:
+    def _error(self, cause: str) -> UsageError:
         return UsageError(f"in the query {self.expression[:200]!r}, {cause}")
 
-    def evaluate(self, holders: Callable[[str], Selection], everything: Selection) -> Selection:
-        """What the expression selects, given what each term does. Selections are sets, or arrays of Booleans."""
+    def evaluate(self, items_with: Callable[[str], Selection], everything: Selection) -> Selection:
+        """The items that it selects, given those with each term, as sets or as arrays of Booleans."""
         stack: list[Selection] = []
         for operator, term in self._steps:
             if not operator:
-                stack.append(holders(term))
+                stack.append(items_with(term))
             elif operator == "!":
                 stack[-1] = everything ^ stack[-1]
             else:

@@ -3,6 +3,7 @@ import hashlib
 import numpy
 import pandas
 import pytest
+from Bio.Seq import reverse_complement
 from conftest import ROOT
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -110,6 +111,40 @@ def test_a_saved_embedding_gives_the_same_vectors(rng, tmp_path, method):
 def test_version_1_still_opens():
     embedding = StringEmbedding.load(ROOT / "tests/fixtures/stored/embedding_v1.rse")
     assert embedding.estimate_distances(embedding.transform(["seed", "wheat"]))[0, 1] == pytest.approx(4, abs=0.2)
+    assert (str(embedding.metric_), embedding.method) == ("levenshtein", "landmarks")
+    vectors = embedding.transform(["seed", "wheaten", "ACGT"])
+    assert vectors == pytest.approx(
+        numpy.array(
+            [
+                [-0.622061, -0.585897, 0.210449, -0.269146, 0.274684, 0.167349],
+                [0.754336, 0.463353, -0.35092, 0.061321, -0.698454, 1.012348],
+                [0.039621, 0.230424, -0.041219, -0.805245, -1.297034, 0.622301],
+            ]
+        ),
+        abs=1e-6,
+    )
+    assert embedding.estimate_distances(vectors)[0] == pytest.approx([0.0, 6.595722, 4.714917], abs=1e-6)
+
+
+def test_an_embedding_keeps_the_strands_that_it_was_made_with(rng, tmp_path):
+    genes = ["".join(rng.choices("ACGT", k=200)) for _ in range(20)]
+    pair = [genes[0], reverse_complement(genes[0])]
+    for both_strands in (None, True):
+        StringEmbedding(rankseq.Metric("cosine", both_strands=both_strands), 5).fit(genes).save(tmp_path / "dna.rse")
+        assert numpy.allclose(*StringEmbedding.load(tmp_path / "dna.rse").transform(pair)) == bool(both_strands)
+
+
+def test_arguments_without_effect_are_refused():
+    with pytest.raises(rankseq.UsageError, match="takes no other"):
+        StringEmbedding.load(ROOT / "tests/fixtures/stored/embedding_v1.rse", "hamming")
+    with pytest.raises(rankseq.UsageError, match="n_landmarks"):
+        StringEmbedding(method="zenith", n_landmarks=9).fit(["oat"])
+
+
+def test_the_seed_may_be_left_open(rng):
+    words = random_words(rng, 200)
+    first, second = (StringEmbedding(method="lmds", random_state=None).fit(words) for _ in range(2))
+    assert first.pivots_ != second.pivots_
 
 
 def test_a_function_is_given_again_on_loading(tmp_path):

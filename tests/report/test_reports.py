@@ -20,6 +20,10 @@ JOBS = {
     "segment": (["genome.fa", "genome.gff3"], "chr1", "segment genome.fa --annotation genome.gff3 -o parts"),
     "ontology": (["effects.tsv"], "immunity", "ontology effects.tsv --genes gene --tags tags.tsv"),
     "actuators": (["plots.tsv"], "height", "actuators plots.tsv --trial trial --factors weather.tsv"),
+    "search": (["words.txt"], "wheat", "search words.txt words.txt -k 1"),
+    "classify": (["species.tsv", "genomes.fa"], "human", "classify genomes.fa genomes.fa --labels species.tsv"),
+    "cluster": (["words.txt"], "wheat", "cluster words.txt -k 9"),
+    "embed": (["words.txt"], "wheat", "embed words.txt -d 3"),
     "effects": (["candidates.tsv"], "L190", "effects predict yield.rsm candidates.tsv"),
 }
 

@@ -78,7 +78,10 @@ def test_columns_become_features(leaves):
 
 def test_features_are_searched_and_clustered(leaves):
     query = read_features(pandas.DataFrame({"margin": ["toothed"], "width": [30]}, index=["new"]))
-    assert list(search(leaves, query, "hamming", k=2).rows()) == [("new", "elm", 0, 1), ("new", "007", 1, 2)]
+    assert search(leaves, query, "hamming", k=2).to_frame().values.tolist() == [
+        ["new", "elm", 0, 1],
+        ["new", "007", 1, 2],
+    ]
     assert cluster(leaves, "hamming", threshold=1).labels.tolist() == [0, 1, 2, 2]
     with pytest.raises(rankseq.InputError, match="margin lacks some"):
         search(leaves, query, "euclidean")
@@ -89,6 +92,11 @@ def test_the_commands_take_tables(leaves, cli):
     done = cli("classify", "--features", "leaves.csv", "-", "--column", "margin", input="id,width\nnew,4.4\n")
     assert done.stdout.splitlines()[1].startswith("new\tsmooth\t")
     assert len(cli("cluster", "--features", "leaves.csv", "--count", 2).stdout.splitlines()) == 5
+
+
+def test_labels_from_a_file_are_no_feature(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("id,size,kind\n" + "".join(f"n{at},1,{'xy'[at % 2]}\n" for at in range(20)))
+    assert cli("classify", "--features", "t.csv", "--labels", "t.csv", "--column", "kind").stderr.startswith("50.0%")
 
 
 def test_names_may_be_in_any_column_and_a_total_is_no_object(tmp_path):

@@ -1,13 +1,15 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Literal
 
 import click
 
 from rankseq.cli import options, string_options
-from rankseq.cli.console import tell
-from rankseq.cli.string_options import Reading
-from rankseq.retrieve.votes import Labels, Predictions, classify, cross_validate
+from rankseq.cli.console import tell, write_report
+from rankseq.cli.string_options import InputOptions
+from rankseq.retrieve.classification import Predictions, classify, cross_validate
+from rankseq.retrieve.labels import Labels
 
 
 @click.command(
@@ -26,7 +28,8 @@ from rankseq.retrieve.votes import Labels, Predictions, classify, cross_validate
 @click.option("-k", default=1, show_default=True, type=click.IntRange(1), help="Neighbours that vote.")
 @click.option("--weights", type=click.Choice(["distance", "uniform"]), default="distance", show_default=True)
 @click.option("--folds", default=5, show_default=True, help="For cross-validation.")
-@string_options.reading(default="cosine")
+@string_options.input_options(default_metric="cosine")
+@options.report
 @options.seed
 @options.threads
 def command(
@@ -38,7 +41,8 @@ def command(
     k: int,
     weights: Literal["distance", "uniform"],
     folds: int,
-    reading: Reading,
+    inputs: InputOptions,
+    report: str | None,
     seed: int,
     threads: int | None,
 ) -> None:
@@ -49,19 +53,24 @@ def command(
     """
     from rankseq.io.labels import read_labels
 
-    options.check_paths(inputs=[training, queries, labels], outputs=[output])
+    options.check_paths(inputs=[training, queries, labels], outputs=[output, report])
+    if queries is not None:
+        options.refuse_given("is for cross-validation, which takes no QUERIES", "folds")
+    metric = inputs.chosen_metric()
     known: Labels
     result: Predictions
     if labels:
-        known, objects = read_labels(labels, column, reading.id), reading.objects(training)
-    elif reading.features and column:
-        objects, known = reading.table(training).split_off(column)
+        known = read_labels(labels, column, inputs.id)
+        # The labels are no feature, even if TRAINING has them too.
+        items = replace(inputs, ignore=(*inputs.ignore, column or "")).items(training)
+    elif inputs.features and column:
+        items, known = inputs.table(training).split_off(column)
     else:
         raise click.UsageError("give --labels or, with --features, the --column of TRAINING that has the labels")
-    metric = reading.chosen_metric
     if queries is None:
-        result = cross_validate(objects, known, metric, folds=folds, k=k, weights=weights, seed=seed, threads=threads)
+        result = cross_validate(items, known, metric, folds=folds, k=k, weights=weights, seed=seed, threads=threads)
     else:
-        result = classify(objects, known, reading.objects(queries), metric, k=k, weights=weights, threads=threads)
+        result = classify(items, known, inputs.items(queries), metric, k=k, weights=weights, threads=threads)
     result.write(output)
+    write_report(result, report)
     tell(result.describe())

@@ -4,8 +4,8 @@ import click
 
 from rankseq import retrieve
 from rankseq.cli import options, string_options
-from rankseq.cli.console import tell
-from rankseq.cli.string_options import Reading
+from rankseq.cli.console import tell, write_report
+from rankseq.cli.string_options import InputOptions
 
 
 @click.command(
@@ -21,7 +21,8 @@ from rankseq.cli.string_options import Reading
 @click.option(
     "--linkage", type=click.Choice(["average", "complete", "single", "ward"]), default="average", show_default=True
 )
-@string_options.reading(default="levenshtein")
+@string_options.input_options(default_metric="levenshtein")
+@options.report
 @options.threads
 def command(
     collection: str,
@@ -29,15 +30,18 @@ def command(
     threshold: float | None,
     count: int | None,
     linkage: Literal["average", "complete", "single", "ward"],
-    reading: Reading,
+    inputs: InputOptions,
+    report: str | None,
     threads: int | None,
 ) -> None:
     """Group strings by hierarchical clustering.
 
     COLLECTION is FASTA, or has one string a line. The table gives each its cluster, and that cluster's size.
     """
-    options.check_paths(inputs=[collection], outputs=[output])
-    objects, metric = reading.objects(collection), reading.chosen_metric
-    clusters = retrieve.cluster(objects, metric, threshold=threshold, count=count, linkage=linkage, threads=threads)
+    options.check_paths(inputs=[collection], outputs=[output, report])
+    metric = inputs.chosen_metric()
+    items = inputs.items(collection)
+    clusters = retrieve.cluster(items, metric, threshold=threshold, count=count, linkage=linkage, threads=threads)
     clusters.write(output)
+    write_report(clusters, report)
     tell(clusters.describe())

@@ -1,11 +1,9 @@
 import click
-from click.core import ParameterSource
 
 from rankseq.cli import options, string_options
-from rankseq.cli.console import tell
+from rankseq.cli.console import tell, write_report
 from rankseq.distance import Metric
 from rankseq.io.strings import read_strings
-from rankseq.io.table import write_vectors
 
 
 @click.command(
@@ -27,6 +25,7 @@ from rankseq.io.table import write_vectors
 @string_options.metric(default="levenshtein")
 @options.stored("--save", help="Keep the embedding, to put later strings in the same space.")
 @click.option("--model", metavar="FILE", help="Use a saved embedding.")
+@options.report
 @options.seed
 @options.threads
 def command(
@@ -39,6 +38,7 @@ def command(
     m: int | None,
     save: str | None,
     model: str | None,
+    report: str | None,
     seed: int,
     threads: int | None,
 ) -> None:
@@ -47,12 +47,11 @@ def command(
     STRINGS is FASTA, or has one string a line. The output is a table with a row for each, or a NumPy array in the
     same order for -o FILE.npy.
     """
-    options.check_paths(inputs=[strings, model], outputs=[output, save])
-    source_of = click.get_current_context().get_parameter_source
-    settings = ("dimensions", "method", "metric", "n", "m")
-    if model and any(source_of(name) != ParameterSource.DEFAULT for name in settings):
-        raise click.UsageError("a saved embedding has its own metric, method and dimensions")
-    chosen, read = Metric(metric or "levenshtein", n, m), read_strings(strings, as_reference=not model)
+    options.check_paths(inputs=[strings, model], outputs=[output, save, report])
+    if model:
+        options.refuse_given("is set by the saved embedding", "dimensions", "method", "metric", "n", "m")
+    chosen = Metric(metric or "levenshtein", n, m)
+    read = read_strings(strings, as_reference=not model)
 
     from rankseq.embed.embedding import Embedding
 
@@ -62,6 +61,7 @@ def command(
         embedding = Embedding(chosen, dimensions, method, seed, threads=threads).fit(read)
     if save:
         embedding.save(save)
-    write_vectors(output, read.names, embedding.transform(read))
-    sizes = f"{len(read):,} strings in {embedding.n_components} dimensions"
-    tell(f"{sizes}, by {embedding.metric_} and {embedding.method} with {len(embedding.pivots_)} pivots")
+    vectors = embedding.embed(read)
+    vectors.write(output)
+    write_report(vectors, report)
+    tell(vectors.describe())

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 
 import click
+from click.core import ParameterSource
 
 from rankseq.io.names import check_drawing
 from rankseq.io.output import check_compression, check_writable
@@ -81,6 +82,14 @@ def check_paths(inputs: list[str | None], outputs: list[str | None]) -> None:
         raise click.UsageError("two outputs would go to the same place")
     for output in filter(None, outputs):
         check_writable(output, inputs)
+
+
+def refuse_given(cause: str, *names: str) -> None:
+    """Fails if the user gave one of these parameters, which would have no effect. `cause` follows its name."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"{'/'.join(option.opts + option.secondary_opts)} {cause}")
 
 
 def example(*commands: str) -> str:

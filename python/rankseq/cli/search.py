@@ -1,10 +1,10 @@
 import click
 
+from rankseq import retrieve
 from rankseq.cli import options, string_options
-from rankseq.cli.console import progress, tell
-from rankseq.cli.string_options import Reading
-from rankseq.io.table import write_frame
-from rankseq.retrieve import search
+from rankseq.cli.console import progress, tell, write_report
+from rankseq.cli.string_options import InputOptions
+from rankseq.io.results import Result
 
 
 @click.command(
@@ -22,7 +22,8 @@ from rankseq.retrieve import search
 @click.option("--threshold", type=float, metavar="DISTANCE", help="The farthest that a match may be.")
 @click.option("--approximate", is_flag=True, help="Measure only the candidates that an embedding proposes.")
 @click.option("--where", metavar="QUERY", help="List the rows of a table that AND, OR and NOT select, best first.")
-@string_options.reading(default="levenshtein")
+@string_options.input_options(default_metric="levenshtein")
+@options.report
 @options.seed
 @options.threads
 def command(
@@ -33,7 +34,8 @@ def command(
     threshold: float | None,
     approximate: bool,
     where: str | None,
-    reading: Reading,
+    inputs: InputOptions,
+    report: str | None,
     seed: int,
     threads: int | None,
 ) -> None:
@@ -42,25 +44,27 @@ def command(
     COLLECTION and QUERIES are FASTA, or have one string a line. The table has the columns query, match, distance
     and rank. Ties come in the order of COLLECTION.
     """
-    options.check_paths(inputs=[collection, queries], outputs=[output])
+    options.check_paths(inputs=[collection, queries], outputs=[output, report])
+    result: Result
     if where is not None and queries is None:
-        selected = reading.table(collection).select(where)[:k]
-        write_frame(output, selected.reset_index(allow_duplicates=True))
-        tell(f"{len(selected):,} rows selected")
-        return
-    if where is not None or queries is None:
+        options.refuse_given("does not go with --where", "threshold", "approximate", "metric", "n", "m", "both_strands")
+        result = retrieve.select(inputs.table(collection), where, k=k)
+    elif where is None and queries is not None:
+        metric = inputs.chosen_metric()
+        with progress("queries") as update:
+            result = retrieve.search(
+                inputs.items(collection),
+                inputs.items(queries),
+                metric,
+                k=k,
+                threshold=threshold,
+                approximate=approximate,
+                seed=seed,
+                threads=threads,
+                progress=update,
+            )
+    else:
         raise click.UsageError("give either QUERIES or --where")
-    with progress("queries") as update:
-        matches = search(
-            reading.objects(collection),
-            reading.objects(queries),
-            reading.chosen_metric,
-            k=k,
-            threshold=threshold,
-            approximate=approximate,
-            seed=seed,
-            threads=threads,
-            progress=update,
-        )
-    matches.write(output)
-    tell(matches.describe())
+    result.write(output)
+    write_report(result, report)
+    tell(result.describe())

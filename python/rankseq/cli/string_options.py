@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from rankseq.cli.options import Command, Decorator, together
-from rankseq.distance import METRICS, Metric
+from rankseq.cli.options import Command, Decorator, refuse_given, together
+from rankseq.distance.metrics import METRICS, Metric
 
 if TYPE_CHECKING:
     from rankseq.retrieve.features import Features
@@ -20,45 +21,63 @@ def metric(default: str) -> Decorator:
     return together(
         click.option("--metric", metavar="NAME", help=f"{', '.join(METRICS)}.  [default: {default}]"),
         click.option("-n", "-p", "n", type=int, help="The length of n-grams.  [default: suited to the strings]"),
-        click.option("-m", type=int, help="For lrd, how far a twin may lie.  [default: likewise]"),
+        click.option("-m", type=int, help="For lrd, the most that a p-mer can cost.  [default: likewise]"),
     )
 
 
 @dataclass(frozen=True)
-class Reading:
-    default: str
+class InputOptions:
+    """How to read the inputs, and how to compare them."""
+
+    default_metric: str
     metric: str | None
     n: int | None
     m: int | None
+    both_strands: bool | None
     features: bool
     id: str | None
     ignore: tuple[str, ...]
     bins: int
 
-    @property
     def chosen_metric(self) -> Metric | str | None:
-        return self.metric if self.features else Metric(self.metric or self.default, self.n, self.m)
+        if self.features:
+            refuse_given("is for strings, not for --features", "n", "m", "both_strands")
+            return self.metric
+        return Metric(self.metric or self.default_metric, self.n, self.m, both_strands=self.both_strands)
 
-    def objects(self, path: str) -> str | Features:
-        return self.table(path) if self.features else path
+    def items(self, path: str) -> str | Features:
+        if self.features:
+            return self.table(path)
+        refuse_given("needs --features", "ignore", "bins")
+        if not click.get_current_context().params.get("labels"):
+            refuse_given("names a column, and no input is a table", "id")
+        return path
 
     def table(self, path: str) -> Features:
-        from rankseq.retrieve.features import read_features
+        from rankseq.retrieve.features import NUMERIC_METRICS, read_features
 
+        if self.metric in NUMERIC_METRICS:
+            refuse_given(f"has no effect on {self.metric}, which takes the numbers as they are", "bins")
         return read_features(path, id=self.id, leave_out=self.ignore, bins=self.bins)
 
 
-def reading(default: str) -> Decorator:
-    """Adds the options that say how to read and compare the inputs, and passes them on as one `Reading`."""
+def input_options(default_metric: str) -> Decorator:
+    """Adds the fields of `InputOptions` as options, and passes them on as the one argument `inputs`."""
 
     def decorate(command: Command) -> Callable[..., None]:
         @functools.wraps(command)
-        def gathered(**given: Any) -> None:
-            fields = {name: given.pop(name) for name in Reading.__dataclass_fields__ if name != "default"}
-            command(reading=Reading(default, **fields), **given)
+        def gathered(**others: object) -> None:
+            given = click.get_current_context().params
+            own = {field.name: given[field.name] for field in dataclasses.fields(InputOptions)[1:]}
+            command(inputs=InputOptions(default_metric, **own), **{name: others[name] for name in others.keys() - own})
 
         return together(
-            metric(default),
+            metric(default_metric),
+            click.option(
+                "--both-strands/--given-strand",
+                default=None,
+                help="Whether to try reverse complements too.  [default: for DNA, if the metric has n-grams]",
+            ),
             click.option(
                 "--features",
                 is_flag=True,

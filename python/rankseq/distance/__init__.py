@@ -1,6 +1,5 @@
 """Distances between strings."""
 
-from rankseq.distance.local_rank import lrd, lrd_halves
-from rankseq.distance.metrics import METRICS, Metric, cdist
+import lazy_loader
 
-__all__ = ["METRICS", "Metric", "cdist", "lrd", "lrd_halves"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

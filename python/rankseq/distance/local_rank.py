@@ -13,11 +13,25 @@ _HUGE = 2**62
 
 
 def lrd(x: Letters, y: Letters, p: int, m: int) -> int:
-    """How far the p-mers of each string have to move to meet their twins in the other, at most m each.
+    """Local Rank Distance: how far each p-mer of either string lies from its nearest copy in the other.
 
-    `x` and `y` are the sequences themselves, in any alphabet, and are compared literally: case matters, and N is
-    a letter like any other. The time is linear in their lengths, whatever m is.
+    The time is linear in the lengths, whatever m is.
 
+    Parameters
+    ----------
+    x, y : str, bytes or Seq
+        The sequences themselves, in any alphabet. Case matters, and N is a letter like any other.
+    p : int
+        The length of the p-mers.
+    m : int
+        The most that a p-mer can cost, which is also its cost if the other string lacks it.
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
     >>> lrd("CCGAATACG", "TGACTCA", p=1, m=10)
     31
     """
@@ -25,8 +39,20 @@ def lrd(x: Letters, y: Letters, p: int, m: int) -> int:
 
 
 def lrd_halves(x: Letters, y: Letters, p: int, m: int) -> tuple[int, int]:
-    """The two terms of `lrd`: what the p-mers of x cost in y, and what those of y cost in x.
+    """The two terms that `lrd` adds.
 
+    Parameters
+    ----------
+    x, y, p, m
+        As for `lrd`.
+
+    Returns
+    -------
+    tuple of int
+        What the p-mers of x cost in y, and what those of y cost in x.
+
+    Examples
+    --------
     >>> lrd_halves("CCGAATACG", "TGACTCA", p=2, m=10)
     (65, 45)
     """

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 Painter: TypeAlias = "Callable[[Figure], object]"
 
-INK, MARK, BLUE, PALE = "#222222", "#d1495b", "#2b6f9e", "#cccccc"
+INK = "#222222"
+#: Red, for what should catch the eye.
+MARK = "#d1495b"
+BLUE = "#2b6f9e"
+PALE = "#cccccc"
 _STYLE = {
     # A dollar sign in a name is not mathematics, and the glyphs of any script survive as SVG text.
     "text.parse_math": False,

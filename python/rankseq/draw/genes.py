@@ -8,7 +8,11 @@ from matplotlib.figure import Figure
 
 from rankseq.draw import BLUE, INK, MARK, PALE, label
 
-_MOST_DRAWN, _GENES_A_ROW, _MOST_CONTIGS, _BINS = 120, 12, 24, 120
+# Beyond these, a page would be too long, and the density of genes is drawn instead.
+_MOST_DRAWN = 120
+_MOST_CONTIGS = 24
+_GENES_A_ROW = 12
+_BINS = 120
 _BOXES = {"exon": (PALE, 5), "CDS": (BLUE, 9), "domain": (MARK, 9)}
 
 
@@ -30,7 +34,8 @@ def _paint_structures(figure: Figure, genes: pandas.DataFrame, segments: pandas.
     figure.set_size_inches(10, 1.7 * len(rows) + 0.3)
     for axes, row in zip(figure.subplots(len(rows), squeeze=False)[:, 0], rows, strict=True):
         for number, (gene, start, end, strand) in enumerate(row[["gene", "start", "end", "strand"]].to_numpy()):
-            parts, lane = segments[segments.gene == gene], -(number % 3)
+            parts = segments[segments.gene == gene]
+            lane = -(number % 3)
             axes.hlines(lane, start, end, INK, linewidth=0.7)
             axes.plot(end if strand == "+" else start, lane, ">" if strand == "+" else "<", color=INK, markersize=3)
             for kind, (colour, thickness) in _BOXES.items():

@@ -9,7 +9,9 @@ from matplotlib.figure import Figure
 
 from rankseq.draw import BLUE, INK, label
 
-_MOST_ROWS, _DEEPEST = 150, 12
+# What fits a page: rows of the outline, and levels of indentation.
+_MOST_ROWS = 150
+_DEEPEST = 12
 
 
 def paint_hierarchy(figure: Figure, names: Sequence[str], parents: Sequence[Sequence[int]]) -> None:
@@ -20,7 +22,9 @@ def paint_hierarchy(figure: Figure, names: Sequence[str], parents: Sequence[Sequ
             children[parent].append(child)
     roots = sorted((at for at, above in enumerate(parents) if not above), key=lambda at: -len(children[at]))
     related = [root for root in roots if children[root]]
-    waiting, rows, lines = [(root, 0, 0) for root in reversed(related or roots)], list[tuple[int, int]](), []
+    waiting = [(root, 0, 0) for root in reversed(related or roots)]
+    rows: list[tuple[int, int]] = []
+    lines = []
     while waiting and len(rows) < _MOST_ROWS:
         term, depth, parent_row = waiting.pop()
         indent = min(depth, _DEEPEST)

@@ -58,7 +58,9 @@ def paint_matrix(figure: Figure, rows: Sequence[str], columns: Sequence[str], va
 
 
 def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass: Mapping[int, float]) -> None:
-    depth, children, tips = [0.0] * len(nodes), [list[int]() for _ in nodes], 0
+    depth = [0.0] * len(nodes)
+    children: list[list[int]] = [[] for _ in nodes]
+    tips = 0
     for number, (_, length, parent) in reversed(list(enumerate(nodes))):
         if parent is not None:
             depth[number] = depth[parent] + (1.0 if length is None else length)
@@ -96,7 +98,8 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
                 color=BLUE,
             )
     if mass:
-        placed, most = [(down, up) for down, up in edges if mass.get(down)], max(mass.values())
+        placed = [(down, up) for down, up in edges if mass.get(down)]
+        most = max(mass.values())
         middles = [(depth[down] + depth[up]) / 2 for down, up in placed], [height[down] for down, _ in placed]
         axes.scatter(
             *middles,

@@ -14,9 +14,12 @@ import scipy.linalg
 if TYPE_CHECKING:
     from rankseq.arrays import Floats
 
-# A pivot this close to the others' span, against its distance to the nearest of them, would magnify every error.
+# The least ratio of a pivot's squared altitude to its nearest squared length. A flatter simplex magnifies errors.
 _FLATTEST = 0.3
+# The ridge penalty, as a share of the median eigenvalue. It only has to keep near-duplicate pivots apart.
 _RIDGE = 0.01
+# Landmark MDS drops an axis whose eigenvalue is under this share of the most negative one.
+_NOISE_FLOOR = 0.15
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Projection:
         """The coordinates, and then the altitude: the part of the norm that they leave unexplained."""
         points, norm = self._apply(squared)
         length = (points**2).sum(axis=1)
-        return numpy.column_stack([_within(points, norm), numpy.sqrt(numpy.maximum(norm - length, 0))])
+        return numpy.column_stack([_clip_norm(points, norm), numpy.sqrt(numpy.maximum(norm - length, 0))])
 
     def flat(self, squared: Floats) -> Floats:
         return self._apply(squared)[0]
@@ -40,8 +43,8 @@ class Projection:
         return mapped[:, :-1], numpy.maximum(mapped[:, -1], 0)
 
 
-def _within(points: Floats, squared_norm: Floats) -> Floats:
-    """Pulls back the points that distances which do not embed have thrown too far."""
+def _clip_norm(points: Floats, squared_norm: Floats) -> Floats:
+    """Shortens each point to its known norm. Distances that are not Euclidean can make it longer."""
     length = (points**2).sum(axis=1)
     shrink = numpy.divide(squared_norm, length, out=numpy.ones_like(length), where=length > squared_norm)
     pulled: Floats = points * numpy.sqrt(shrink)[:, None]
@@ -53,13 +56,15 @@ def simplex(squared: Floats, dimensions: int, euclidean: bool) -> Projection:
     Cholesky factor of the Gram matrix. A pivot that does not embed is left out, as is one that barely does,
     unless the metric is known to be `euclidean`."""
     gram = (squared[0, :, None] + squared[0] - squared) / 2
-    inverse, kept = numpy.zeros((dimensions, dimensions)), list[int]()
+    inverse = numpy.zeros((dimensions, dimensions))
+    kept: list[int] = []
     # For each kept pivot, 1 over its squared altitude above all the others, and its nearest squared length.
     flatness, nearest = numpy.zeros(0), numpy.zeros(0)
     for pivot in range(1, len(squared)):
         rank = len(kept)
         foot = inverse[:rank, :rank] @ gram[kept, pivot]
-        altitude, closest = gram[pivot, pivot] - foot @ foot, squared[pivot, [0, *kept]].min()
+        altitude = gram[pivot, pivot] - foot @ foot
+        closest = squared[pivot, [0, *kept]].min()
         if closest == 0 or altitude <= 1e-9 * closest:
             continue
         row = numpy.append(-foot @ inverse[:rank, :rank], 1) / altitude**0.5
@@ -68,13 +73,17 @@ def simplex(squared: Floats, dimensions: int, euclidean: bool) -> Projection:
             numpy.append(numpy.minimum(nearest, squared[pivot, kept]), closest),
         )
         if euclidean or (with_it[0] * with_it[1]).max() < 1 / _FLATTEST:
-            inverse[rank, : rank + 1], (flatness, nearest) = row, with_it
+            inverse[rank, : rank + 1] = row
+            flatness, nearest = with_it
             kept.append(pivot)
     rank = len(kept)
     solve = inverse[:rank, :rank].T / 2
-    weights, offsets = numpy.zeros((len(squared), dimensions + 1)), numpy.zeros(dimensions + 1)
-    weights[kept, :rank], weights[0, :rank], offsets[:rank] = -solve, solve.sum(axis=0), squared[0, kept] @ solve
+    weights = numpy.zeros((len(squared), dimensions + 1))
+    weights[kept, :rank] = -solve
+    weights[0, :rank] = solve.sum(axis=0)
     weights[0, -1] = 1
+    offsets = numpy.zeros(dimensions + 1)
+    offsets[:rank] = squared[0, kept] @ solve
     return Projection(weights, offsets)
 
 
@@ -98,7 +107,7 @@ def landmark_mds(squared: Floats, dimensions: int) -> Projection:
     """De Silva and Tenenbaum's. The most negative eigenvalue shows how far the distances are from Euclidean, and
     an axis that is small beside it holds only that misfit, magnified."""
     gram = _centred_gram(squared)
-    roots, vectors = _leading(gram, dimensions, floor=-0.15 * numpy.linalg.eigvalsh(gram)[0])
+    roots, vectors = _leading(gram, dimensions, floor=-_NOISE_FLOOR * numpy.linalg.eigvalsh(gram)[0])
     weights = numpy.zeros((len(squared), dimensions + 1))
     weights[:, : len(roots)] = -vectors / roots / 2
     return Projection(weights, -squared.mean(axis=0) @ weights)
@@ -114,8 +123,9 @@ def principal(squared: Floats, pivots: int, dimensions: int) -> Projection:
     useful[:1] = True
     roots, vectors = roots[useful], vectors[:, useful]
     targets = numpy.zeros((len(squared), dimensions + 1))
-    targets[:, : len(roots)], targets[:, -1] = vectors * roots, gram.diagonal()
-    # A pivot is at distance 0 from itself, as no new string is, so pivots teach only where there are few others.
+    targets[:, : len(roots)] = vectors * roots
+    targets[:, -1] = gram.diagonal()
+    # A pivot is at distance 0 from itself, unlike a new string, so the fit leaves pivots out if it has enough others.
     rows = slice(pivots if len(squared) >= 3 * pivots else 0, None)
     inputs, targets = squared[rows, :pivots], targets[rows]
     centred = inputs - inputs.mean(axis=0)

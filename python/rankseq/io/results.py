@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 #: A table, by the names of its columns. Each is a list or an array, and all have one length.
 Columns: TypeAlias = "Mapping[str, Sequence[object] | Values]"
 
-# Arrays become Python objects this many rows at a time, so that writing needs little memory.
-_BATCH_ROWS = 50_000
+# Arrays become Python objects this many cells at a time, so that writing needs little memory.
+_BATCH_CELLS = 200_000
 
 
 class Result(ABC):
@@ -90,11 +90,18 @@ def columns_of_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> C
 
 
 def columns_of_frame(frame: pandas.DataFrame) -> Columns:
-    """The columns of a DataFrame, without its index."""
-    return {str(name): column.to_numpy() for name, column in frame.items()}
+    """The columns of a DataFrame, without its index. A repeated name gets an underscore."""
+    columns: dict[str, Values] = {}
+    for heading, column in frame.items():
+        name = str(heading)
+        while name in columns:
+            name += "_"
+        columns[name] = column.to_numpy()
+    return columns
 
 
 def _rows_of(columns: Columns) -> Iterator[Sequence[object]]:
-    for start in range(0, max(map(len, columns.values()), default=0), _BATCH_ROWS):
-        batch = (column[start : start + _BATCH_ROWS] for column in columns.values())
+    step = _BATCH_CELLS // max(len(columns), 1) + 1
+    for start in range(0, max(map(len, columns.values()), default=0), step):
+        batch = (column[start : start + step] for column in columns.values())
         yield from zip(*(part if isinstance(part, Sequence) else part.tolist() for part in batch), strict=True)

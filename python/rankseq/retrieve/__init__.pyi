@@ -1,3 +1,7 @@
+from .classification import CrossValidation as CrossValidation
+from .classification import Predictions as Predictions
+from .classification import classify as classify
+from .classification import cross_validate as cross_validate
 from .clusters import Clusters as Clusters
 from .clusters import cluster as cluster
 from .estimator import NeighbourClassifier as NeighbourClassifier
@@ -5,6 +9,5 @@ from .features import Features as Features
 from .features import read_features as read_features
 from .matches import Matches as Matches
 from .matches import search as search
-from .votes import Predictions as Predictions
-from .votes import classify as classify
-from .votes import cross_validate as cross_validate
+from .selection import SelectedRows as SelectedRows
+from .selection import select as select

@@ -5,25 +5,26 @@ from __future__ import annotations
 import difflib
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy
 import pandas
-from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, diags_array
 
 from rankseq.errors import InputError, UsageError, few
 from rankseq.io.table import TableLike, read_table, refuse_summary_row
 from rankseq.query import Query
-from rankseq.retrieve.vectors import VectorComparison
+from rankseq.retrieve.vectors import FeatureRows, VectorComparison, row_sums
 
 if TYPE_CHECKING:
-    from rankseq.arrays import Floats
+    from rankseq.arrays import Booleans, Floats
 
-METRICS = ("euclidean", "cosine", "hamming", "tfidf")
+#: These take the numbers as they are, and the others the Boolean features.
+NUMERIC_METRICS = ("euclidean", "cosine")
+METRICS = (*NUMERIC_METRICS, "hamming", "tfidf")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _RANGE = re.compile(rf"(.+) in ({_NUMBER}) ?- ?({_NUMBER})", re.IGNORECASE)
 _COMPARISON = re.compile(r"(.+?) ?(<=|>=|<|>|==?) ?(.+)")
@@ -35,6 +36,20 @@ class Features:
 
     A column of numbers is cut into ranges of equal width, each a Boolean feature such as `height in 0-3`. Any other
     column gives a feature for each of its values, such as `colour = red`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The cells, indexed by name.
+    feature_names : list of str
+    boolean : sparse array
+        Objects by features.
+
+    Examples
+    --------
+    >>> leaves = read_features(pandas.DataFrame({"id": ["ash", "elm"], "lobed": ["no", "yes"]}))
+    >>> leaves.names(), leaves.boolean.toarray().tolist()
+    (['ash', 'elm'], [[1.0, 0.0], [0.0, 1.0]])
     """
 
     #: Indexed by name. Columns are floats or text, and NaN is missing.
@@ -53,7 +68,7 @@ class Features:
     def take(self, indices: Iterable[int]) -> Features:
         return replace(self, table=self.table.iloc[list(indices)])
 
-    def split_off(self, column: str) -> tuple[Features, list[Any]]:
+    def split_off(self, column: str) -> tuple[Features, list[Hashable]]:
         """The objects without one column, and that column, as their labels."""
         if column not in self.cuts or len(self.cuts) == 1:
             raise InputError(
@@ -83,9 +98,10 @@ class Features:
         return names
 
     @cached_property
-    def boolean(self) -> csc_array[Any]:
-        """Objects by features. Stored by column, it is the inverted index: each feature's list of holders."""
-        rows, columns, offset = [], [], 0
+    def boolean(self) -> csc_array[numpy.float64]:
+        """Objects by features. Stored by column, it is the inverted index: the rows that have each feature."""
+        rows, columns = [], []
+        offset = 0
         for column, cut in self.cuts.items():
             values = self.table[column]
             if isinstance(cut, list):
@@ -98,11 +114,12 @@ class Features:
         cells = numpy.concatenate(rows), numpy.concatenate(columns)
         return csc_array((numpy.ones(len(cells[0])), cells), shape=(len(self), offset))
 
-    def _holders(self, term: str) -> NDArray[numpy.bool_]:
+    def _rows_with(self, term: str) -> Booleans:
         if term in self.feature_names:
-            feature, holders = self.feature_names.index(term), numpy.zeros(len(self), bool)
-            holders[self.boolean.indices[self.boolean.indptr[feature] : self.boolean.indptr[feature + 1]]] = True
-            return holders
+            feature = self.feature_names.index(term)
+            selected = numpy.zeros(len(self), bool)
+            selected[self.boolean.indices[self.boolean.indptr[feature] : self.boolean.indptr[feature + 1]]] = True
+            return selected
         if (found := _RANGE.fullmatch(term)) and self._is_numeric(found[1]):
             return self.table[found[1]].between(float(found[2]), float(found[3])).to_numpy()
         if found := _COMPARISON.fullmatch(term):
@@ -111,7 +128,7 @@ class Features:
                 compare = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}.get(sign, "eq")
                 return numpy.asarray(getattr(self.table[column], compare)(float(value)))
             if "=" in sign[0] and f"{column} = {value}" in self.feature_names:
-                return self._holders(f"{column} = {value}")
+                return self._rows_with(f"{column} = {value}")
         alike = difflib.get_close_matches(term, self.feature_names, cutoff=0)
         raise UsageError(f"{self.label} has no feature {term!r}. The most alike are: {', '.join(alike)}")
 
@@ -125,23 +142,23 @@ class Features:
         cosine, in tf-idf, between a row and the features that the expression asks for.
         """
         query = Query(expression)
-        chosen = numpy.flatnonzero(query.evaluate(self._holders, numpy.ones(len(self), bool)))
+        chosen = numpy.flatnonzero(query.evaluate(self._rows_with, numpy.ones(len(self), bool)))
         wanted = numpy.zeros(self.boolean.shape[1])
         for term in query.wanted_terms():
             found = _RANGE.fullmatch(term) or _COMPARISON.fullmatch(term)
             own = (
                 [name.startswith((f"{found[1]} in ", f"{found[1]} = ")) for name in self.feature_names] if found else 1
             )
-            wanted = numpy.maximum(wanted, own * (self._holders(term) @ self.boolean > 0))
+            wanted = numpy.maximum(wanted, own * (self._rows_with(term) @ self.boolean > 0))
         scores = (self._tfidf(self.boolean) @ self._tfidf(csr_array(wanted[None])).T).toarray()[chosen, 0].round(12)
         order = (-scores).argsort(kind="stable")
         selected: pandas.DataFrame = self.table.iloc[chosen[order]].copy()
         selected.insert(0, "score", scores[order], allow_duplicates=True)
         return selected
 
-    def _tfidf(self, boolean: Any) -> Any:
+    def _tfidf(self, boolean: csc_array[numpy.float64] | csr_array[numpy.float64]) -> csr_array[numpy.float64]:
         idf = 1 + numpy.log((1 + len(self)) / (1 + self.boolean.sum(axis=0)))
-        return _of_unit_length(csr_array(boolean @ diags_array(idf)))
+        return csr_array(_of_unit_length(csr_array(boolean @ diags_array(idf))))
 
     @property
     def default_metric(self) -> str:
@@ -169,8 +186,9 @@ class Features:
         return VectorComparison("euclidean", *(objects._numbers(metric) for objects in sets))
 
 
-def _of_unit_length(rows: Any) -> Any:
-    return diags_array(1 / numpy.maximum(numpy.sqrt((rows * rows).sum(axis=1)), 1e-150)) @ rows
+def _of_unit_length(rows: FeatureRows) -> FeatureRows:
+    scales = diags_array(1 / numpy.maximum(numpy.sqrt(row_sums(rows**2)), 1e-150))
+    return cast(FeatureRows, scales @ rows)
 
 
 def read_features(table: TableLike, *, id: str | None = None, leave_out: Sequence[str] = (), bins: int = 4) -> Features:

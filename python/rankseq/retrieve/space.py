@@ -1,34 +1,34 @@
-"""Puts strings, and objects with features, before search, classification and clustering in one form."""
+"""One form for what search, classification and clustering compare: strings, or objects with features."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, TypeAlias, cast
 
-from rankseq.distance.metrics import Comparison, Metric, MetricLike, as_metric
+from rankseq.distance.comparison import Comparison
+from rankseq.distance.metrics import Metric, MetricLike, as_metric
 from rankseq.errors import InputError, UsageError
 from rankseq.io.strings import Strings, StringsLike, fold_alike, read_strings
 
 if TYPE_CHECKING:
     from rankseq.retrieve.features import Features
 
-Objects: TypeAlias = "Strings | Features"
-ObjectsLike: TypeAlias = "StringsLike | Features"
+Items: TypeAlias = "Strings | Features"
+ItemsLike: TypeAlias = "StringsLike | Features"
 
 
-def _are_features(objects: object) -> TypeGuard[Features]:
-    # By attribute, since an exact search of strings must not import NumPy.
-    return hasattr(objects, "cut_like")
-
-
-def read_objects(objects: ObjectsLike, label: str, as_reference: bool = True) -> Objects:
-    return objects if _are_features(objects) else read_strings(objects, label, as_reference=as_reference)  # type: ignore[arg-type]
+def read_items(items: ItemsLike, label: str, as_reference: bool = True) -> Items:
+    # Not by `isinstance`, since an exact search of strings must not import NumPy.
+    if hasattr(items, "cut_like"):
+        return cast("Features", items)
+    return read_strings(items, label, as_reference=as_reference)
 
 
 @dataclass(frozen=True)
-class Space:
-    collection: Objects
-    queries: Objects
+class SearchSpace:
+    collection: Items
+    queries: Items
+    #: A name, for features.
     metric: Metric | str
     comparison: Comparison
 
@@ -38,22 +38,22 @@ class Space:
 
 
 def open_space(
-    collection: ObjectsLike,
-    queries: ObjectsLike | None,
+    collection: ItemsLike,
+    queries: ItemsLike | None,
     metric: MetricLike | None,
     threads: int | None,
     default: str = "levenshtein",
-) -> Space:
+) -> SearchSpace:
     """Without `queries`, they are the collection. `default` is the metric for strings."""
-    collection = read_objects(collection, "the collection")
+    collection = read_items(collection, "the collection")
     if not len(collection):
         raise InputError("it is empty", collection.label)
-    queries = collection if queries is None else read_objects(queries, "the queries", as_reference=False)
+    queries = collection if queries is None else read_items(queries, "the queries", as_reference=False)
     if isinstance(collection, Strings) and isinstance(queries, Strings):
         collection, queries = fold_alike(collection, queries)
-        metric = as_metric(metric or default).suited_to(collection)
-        return Space(collection, queries, metric, metric.compare(queries, collection, threads))
+        metric = as_metric(metric or default).suited_to(collection).on_strands_of(collection)
+        return SearchSpace(collection, queries, metric, metric.compare(queries, collection, threads))
     if isinstance(collection, Strings) or isinstance(queries, Strings):
         raise UsageError("strings cannot be compared with features")
     name = str(metric or collection.default_metric)
-    return Space(collection, queries, name, collection.compare(queries, name))
+    return SearchSpace(collection, queries, name, collection.compare(queries, name))

@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy
 
-from rankseq.cluster import cut_hierarchy
-from rankseq.distance.homology import Kinship, homology
+from rankseq.distance.hierarchy import cut_hierarchy
+from rankseq.distance.homology import HomologyDistances, homology
 from rankseq.errors import InputError
 from rankseq.io.proteins import iter_proteins
 from rankseq.io.results import Columns, Result, columns_of_rows
@@ -74,7 +74,7 @@ def learn_families(proteins: Sequences, *, min_size: int = 3, threads: int | Non
         raise InputError("there are no proteins to learn from")
     letters, strings = [each.letters for each in read], read_strings([each.letters.decode() for each in read])
     bits = homology(strings, strings, expected=0.1, threads=threads)
-    labels = cut_hierarchy(Kinship(bits), len(read), "average", within=_CUT)
+    labels = cut_hierarchy(HomologyDistances(bits), len(read), "average", within=_CUT)
     copies = (bits.multiply(1 / bits.diagonal().clip(1)[:, None]) > _NEAR_COPY).sum(axis=1)
     weights, finder = 1 / copies.clip(1), MotifFinder(letters)
     sizes, residues, found = numpy.bincount(labels), sum(map(len, letters)), []

@@ -32,7 +32,7 @@ mod _core {
         io::{Reader, Source},
         linkage::{components, merges},
         lrd::lrd_halves,
-        metrics::{Comparison, Texts, homologues},
+        metrics::{StringComparison, Texts, homologues},
         patterns::Patterns,
         phylo::{Matrix, choose_parameters, distances, tree_from_distances, tree_from_genomes},
         place::Backbone,

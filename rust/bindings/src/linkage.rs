@@ -9,7 +9,7 @@ use crate::call::{UsageError, raise, run_by_size};
 pub fn merges(
     py: Python,
     distances: PyReadonlyArray1<f64>,
-    count: usize,
+    copies: Vec<usize>,
     linkage: &str,
 ) -> PyResult<Vec<(usize, usize, f64)>> {
     let linkage = match linkage {
@@ -21,7 +21,7 @@ pub fn merges(
     };
     let mut own = zeroed_vec(distances.as_slice()?.len()).map_err(raise)?;
     own.copy_from_slice(distances.as_slice()?);
-    run_by_size(py, own.len(), move || linkage.merges(&mut own, count))
+    run_by_size(py, own.len(), move || linkage.merges(&mut own, &copies))
 }
 
 #[pyfunction]

@@ -4,7 +4,7 @@ use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use rankseq_core::io;
-use rankseq_core::metrics::{self, Metric, Profile, Wanted, telling_length};
+use rankseq_core::metrics::{self, GramMetric, Metric, SearchLimits, Strands, rare_gram_length};
 
 use crate::call::{UsageError, run, run_by_size, run_with_progress};
 use crate::io::{Reader, Source};
@@ -23,6 +23,11 @@ impl Texts {
     #[new]
     fn new(strings: Vec<PyBackedStr>, names: Option<Vec<String>>) -> Self {
         io::Texts { letters: strings.iter().map(|string| string.chars().map(u32::from)).collect(), names }.into()
+    }
+
+    /// For pickle.
+    fn __getnewargs__(&self) -> (Vec<String>, Option<Vec<String>>) {
+        (self.strings(), self.0.names.clone())
     }
 
     #[staticmethod]
@@ -61,14 +66,21 @@ impl Texts {
         self.0.take(&indices).into()
     }
 
-    fn telling_length(&self, rarity: f64) -> usize {
-        telling_length(&self.0.letters, rarity)
+    fn are_nucleotides(&self) -> bool {
+        metrics::are_nucleotides(&self.0.letters)
+    }
+
+    fn rare_gram_length(&self, rarity: f64) -> usize {
+        rare_gram_length(&self.0.letters, rarity)
     }
 }
 
 #[pyclass(frozen, module = "rankseq._core")]
-pub struct Comparison {
+pub struct StringComparison {
     comparison: Arc<metrics::Comparison>,
+    metric: Metric,
+    strands: Strands,
+    collection: Arc<io::Texts>,
     threads: usize,
 }
 
@@ -76,32 +88,55 @@ pub struct Comparison {
 type MatchFields = (Vec<usize>, Vec<u32>, Vec<f64>);
 
 #[pymethods]
-impl Comparison {
+impl StringComparison {
     #[new]
     fn new(
         py: Python,
-        metric: (String, usize, u64),
+        metric: (String, usize, u64, bool),
         queries: &Texts,
         collection: &Texts,
         threads: usize,
     ) -> PyResult<Self> {
-        let (name, n, m) = metric;
+        let (name, n, m, both_strands) = metric;
+        let strands = if both_strands { Strands::Both } else { Strands::Given };
         let metric = match &name[..] {
             "levenshtein" => Metric::Levenshtein,
             "hamming" => Metric::Hamming,
             "rank" => Metric::Rank,
             "lrd" => Metric::Lrd { p: n, m },
-            "jensen-shannon" => Metric::Profile { profile: Profile::JensenShannon, n },
-            "cosine" => Metric::Profile { profile: Profile::Cosine, n },
-            "spectrum" => Metric::Profile { profile: Profile::Spectrum, n },
-            "presence" => Metric::Profile { profile: Profile::Presence, n },
-            "intersection" => Metric::Profile { profile: Profile::Intersection, n },
+            "jensen-shannon" => Metric::Grams { metric: GramMetric::JensenShannon, n },
+            "cosine" => Metric::Grams { metric: GramMetric::Cosine, n },
+            "spectrum" => Metric::Grams { metric: GramMetric::Spectrum, n },
+            "presence" => Metric::Grams { metric: GramMetric::Presence, n },
+            "intersection" => Metric::Grams { metric: GramMetric::Intersection, n },
             _ => return Err(UsageError::new_err(format!("there is no metric {name:?}"))),
         };
         let size = queries.letter_count() + collection.letter_count();
-        let (queries, collection) = (queries.0.clone(), collection.0.clone());
-        let prepare = move || metrics::Comparison::new(metric, &queries.letters, &collection.letters);
-        Ok(Self { comparison: Arc::new(run_by_size(py, size, prepare)?), threads })
+        let sets = [queries.0.clone(), collection.0.clone()];
+        let prepare = move || metrics::Comparison::new(metric, strands, &sets[0].letters, &sets[1].letters);
+        let comparison = Arc::new(run_by_size(py, size, prepare)?);
+        Ok(Self { comparison, metric, strands, collection: collection.0.clone(), threads })
+    }
+
+    /// The collection's distinct strings against themselves, and for each item which of them it is.
+    fn without_copies<'py>(&self, py: Python<'py>) -> PyResult<(Self, Bound<'py, PyArray1<i64>>)> {
+        let Self { metric, strands, threads, .. } = *self;
+        let collection = self.collection.clone();
+        let (smaller, inverse) = run(py, 1, move || {
+            let (letters, inverse) = metrics::distinct(&collection.letters);
+            let mut copies = vec![0; letters.len()];
+            inverse.iter().for_each(|&item| copies[item] += 1);
+            let comparison = Arc::new(metrics::Comparison::with_copies(metric, strands, [&letters; 2], &copies)?);
+            let collection = Arc::new(io::Texts { letters, names: None });
+            Ok((Self { comparison, metric, strands, collection, threads }, inverse))
+        })?;
+        Ok((smaller, PyArray1::from_iter(py, inverse.into_iter().map(|item| item as i64))))
+    }
+
+    fn components<'py>(&self, py: Python<'py>, within: f64) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let comparison = self.comparison.clone();
+        let groups = run(py, self.threads, move || comparison.components(within))?;
+        Ok(PyArray1::from_iter(py, groups.into_iter().map(|group| group as i64)))
     }
 
     /// Row by row.
@@ -128,7 +163,7 @@ impl Comparison {
         let comparison = self.comparison.clone();
         let candidates: Option<metrics::Strings> = candidates
             .map(|rows| rows.as_array().outer_iter().map(|row| row.into_iter().map(|&item| item as u32)).collect());
-        let search = move || comparison.nearest(Wanted { count, within }, candidates.as_ref());
+        let search = move || comparison.nearest(SearchLimits { count, within }, candidates.as_ref());
         let found = run_with_progress(py, self.threads, progress, search)?.into_iter().enumerate();
         Ok(found.flat_map(|(query, row)| row.into_iter().map(move |near| (query, near.item, near.distance))).collect())
     }

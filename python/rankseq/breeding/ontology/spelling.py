@@ -59,7 +59,8 @@ def likely_typos(labels: list[str]) -> list[tuple[str, str]]:
     for at in plain:
         numbered.setdefault(re.sub(r"\d", "", keys[at]), {})[re.sub(r"\D", "", keys[at])] = labels[at]
     pairs = []
-    for x, y, distance, _ in search(stems, stems, k=10, threshold=2).rows():
+    close = search(stems, stems, k=10, threshold=2)
+    for x, y, distance in zip(close.query_names, close.item_names, close.distances, strict=True):
         if x < y and (distance == 1 or sorted(x) == sorted(y)):
             pairs += [(numbered[x][number], numbered[y][number]) for number in numbered[x] if number in numbered[y]]
     return [(a, b) for a, b in pairs if all(len(word) > 4 for word in {*_words(a)} ^ {*_words(b)})]

@@ -1,14 +1,18 @@
 //! Runs any metric over all queries, on all threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::both_strands::BothStrands;
+use super::gram_index::{GramIndex, GramMetric};
 use super::levenshtein::Levenshtein;
-use super::nearest::{Nearest, Neighbour, Wanted};
+use super::linkage::UnionFind;
+use super::measurer::PreparedMetric;
+use super::nearest::{NearestItems, Neighbour, SearchLimits};
 use super::positional::Positional;
-use super::profiles::Profiles;
-use super::{Metric, Prepared, Strings};
+use super::strings::{Strands, Strings, with_reverse_complements};
 use crate::error::with_commas;
 use crate::parallel::{advance, checkpoint};
 use crate::store::zeroed_vec;
@@ -20,8 +24,42 @@ const MOST_NEIGHBOURS: usize = 50_000_000;
 /// Leaves room, in 32 bits, for the marks that frame each string.
 const MOST_LETTERS: usize = 1 << 30;
 
+#[derive(Clone, Copy, Debug)]
+pub enum Metric {
+    Levenshtein,
+    Hamming,
+    Rank,
+    Lrd {
+        p: usize,
+        m: u64,
+    },
+    /// A comparison of the counts of n-grams.
+    Grams {
+        metric: GramMetric,
+        n: usize,
+    },
+}
+
+impl Metric {
+    fn prepare(self, strands: Strands, sets: [&Strings; 2], copies: &[usize]) -> Result<Box<dyn PreparedMetric>> {
+        let [queries, collection] = sets;
+        Ok(match self {
+            Self::Grams { metric, n } => Box::new(GramIndex::new(metric, n, strands, sets, copies)?),
+            _ if strands == Strands::Both => {
+                let [doubled, _] = with_reverse_complements(sets);
+                let metric = self.prepare(Strands::Given, [&doubled, collection], copies)?;
+                Box::new(BothStrands { metric, queries: queries.len() })
+            }
+            Self::Levenshtein => Box::new(Levenshtein::new(queries, collection)?),
+            Self::Hamming => Box::new(Positional::hamming(queries, collection)),
+            Self::Rank => Box::new(Positional::rank(queries, collection)),
+            Self::Lrd { p, m } => Box::new(Positional::lrd(queries, collection, p, m)?),
+        })
+    }
+}
+
 pub struct Comparison {
-    prepared: Box<dyn Prepared>,
+    prepared: Box<dyn PreparedMetric>,
     queries: usize,
     items: Vec<u32>,
 }
@@ -36,15 +74,15 @@ fn zeroed(cells: usize) -> Result<Vec<f64>> {
 }
 
 impl Comparison {
-    pub fn new(metric: Metric, queries: &Strings, collection: &Strings) -> Result<Self> {
+    pub fn new(metric: Metric, strands: Strands, queries: &Strings, collection: &Strings) -> Result<Self> {
+        Self::with_copies(metric, strands, [queries, collection], &vec![1; collection.len()])
+    }
+
+    /// The same distances as to a collection that has so many `copies` of each item. That matters to the idf.
+    pub fn with_copies(metric: Metric, strands: Strands, sets: [&Strings; 2], copies: &[usize]) -> Result<Self> {
+        let [queries, collection] = sets;
         at_most(queries.items.len() + collection.items.len(), MOST_LETTERS, "letters", "Split them")?;
-        let prepared: Box<dyn Prepared> = match metric {
-            Metric::Levenshtein => Box::new(Levenshtein::new(queries, collection)?),
-            Metric::Hamming => Box::new(Positional::hamming(queries, collection)),
-            Metric::Rank => Box::new(Positional::rank(queries, collection)),
-            Metric::Lrd { p, m } => Box::new(Positional::lrd(queries, collection, p, m)?),
-            Metric::Profile { profile, n } => Box::new(Profiles::new(profile, n, queries, collection)?),
-        };
+        let prepared = metric.prepare(strands, sets, copies)?;
         Ok(Self { prepared, queries: queries.len(), items: (0..collection.len() as u32).collect() })
     }
 
@@ -69,31 +107,31 @@ impl Comparison {
 
     fn fill(&self, rows: Vec<(usize, &[u32], &mut [f64])>) -> Result<()> {
         rows.into_par_iter().try_for_each_init(
-            || self.prepared.gauge(),
-            |gauge, (query, items, distances)| {
+            || self.prepared.measurer(),
+            |measurer, (query, items, distances)| {
                 checkpoint()?;
                 advance(1);
-                gauge.measure(query, items, distances)
+                measurer.measure(query, items, distances)
             },
         )
     }
 
     /// Each query's neighbours, nearest first: in the whole collection, or among its row of `candidates`.
-    pub fn nearest(&self, wanted: Wanted, candidates: Option<&Strings>) -> Result<Vec<Vec<Neighbour>>> {
+    pub fn nearest(&self, limits: SearchLimits, candidates: Option<&Strings>) -> Result<Vec<Vec<Neighbour>>> {
         let check = |count| at_most(count, MOST_NEIGHBOURS, "matches", "Ask for fewer or nearer ones");
-        if wanted.within.is_infinite() {
-            check(self.queries * wanted.count.min(self.items.len()))?;
+        if limits.within.is_infinite() {
+            check(self.queries * limits.count.min(self.items.len()))?;
         }
         let found = AtomicUsize::new(0);
         let each = (0..self.queries).into_par_iter().map_init(
-            || self.prepared.gauge(),
-            |gauge, query| {
+            || self.prepared.measurer(),
+            |measurer, query| {
                 checkpoint()?;
                 advance(1);
-                let mut nearest = Nearest::new(wanted);
+                let mut nearest = NearestItems::new(limits);
                 match candidates {
-                    Some(candidates) => nearest.offer_measured(&mut **gauge, query, candidates.get(query))?,
-                    None => gauge.search(query, &self.items, &mut nearest)?,
+                    Some(candidates) => measurer.offer(query, candidates.get(query), &mut nearest)?,
+                    None => measurer.search(query, &self.items, &mut nearest)?,
                 }
                 let neighbours = nearest.into_sorted();
                 check(found.fetch_add(neighbours.len(), Relaxed) + neighbours.len())?;
@@ -101,6 +139,24 @@ impl Comparison {
             },
         );
         each.collect()
+    }
+
+    /// The connected components of the graph that joins items `within` this distance, without holding its edges.
+    /// The queries must be the collection.
+    pub fn components(&self, within: f64) -> Result<Vec<usize>> {
+        let sets = Mutex::new(UnionFind::new(self.items.len()));
+        (0..self.queries).into_par_iter().try_for_each_init(
+            || self.prepared.measurer(),
+            |measurer, query| {
+                checkpoint()?;
+                let mut nearest = NearestItems::new(SearchLimits { count: usize::MAX, within });
+                measurer.search(query, &self.items, &mut nearest)?;
+                let mut sets = sets.lock().unwrap_or_else(PoisonError::into_inner);
+                nearest.items().for_each(|item| sets.join(query, item as usize));
+                Result::Ok(())
+            },
+        )?;
+        Ok(sets.into_inner().unwrap_or_else(PoisonError::into_inner).groups())
     }
 }
 
@@ -144,12 +200,12 @@ mod tests {
                 let [queries, collection] = [6, 75].map(|count| relatives(&mut rng, &ancestor, letters, count));
                 let naive = queries.iter().flat_map(|x| collection.iter().map(|y| edit_distance(x, y)));
                 let naive: Vec<f64> = naive.collect();
-                let comparison = Comparison::new(Metric::Levenshtein, &queries, &collection).unwrap();
+                let comparison = Comparison::new(Metric::Levenshtein, Strands::Given, &queries, &collection).unwrap();
                 // On this thread, which is the one whose level is forced.
-                let mut gauge = comparison.prepared.gauge();
+                let mut measurer = comparison.prepared.measurer();
                 for (query, naive) in naive.chunks(75).enumerate() {
                     let mut row = [0.0; 75];
-                    gauge.measure(query, &comparison.items, &mut row).unwrap();
+                    measurer.measure(query, &comparison.items, &mut row).unwrap();
                     assert_eq!(row, naive);
                     for (count, within) in [(1, f64::INFINITY), (10, f64::INFINITY), (99, naive[0]), (3, 2.5)] {
                         let mut expected: Vec<_> =
@@ -157,8 +213,8 @@ mod tests {
                         expected.retain(|neighbour| neighbour.distance <= within);
                         expected.sort_by(|a, b| a.distance.total_cmp(&b.distance));
                         expected.truncate(count);
-                        let mut nearest = Nearest::new(Wanted { count, within });
-                        gauge.search(query, &comparison.items, &mut nearest).unwrap();
+                        let mut nearest = NearestItems::new(SearchLimits { count, within });
+                        measurer.search(query, &comparison.items, &mut nearest).unwrap();
                         assert_eq!(nearest.into_sorted(), expected);
                     }
                 }

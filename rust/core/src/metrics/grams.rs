@@ -1,12 +1,12 @@
 //! The n-grams of two sets of strings, numbered alike.
 
-use super::Strings;
+use super::strings::Strings;
 use crate::pmer::{Identities, identify};
 use crate::{Error, Result};
 
 const LONGEST: usize = 1000;
 
-/// The queries' n-grams, the collection's, and a number above all of theirs.
+/// Each string of both sets as the numbers of its n-grams, and an upper bound on those numbers.
 pub fn grams(sets: [&Strings; 2], n: usize) -> Result<([Strings; 2], usize)> {
     check_length(n)?;
     let Identities { numbers, count } = identify(sets.map(|strings| &strings.items[..]), n)?;
@@ -26,8 +26,8 @@ pub fn check_length(n: usize) -> Result<()> {
     }
 }
 
-/// The least n at which a given n-gram occurs by chance in at most one of `rarity` such strings.
-pub fn telling_length(strings: &Strings, rarity: f64) -> usize {
+/// The least n at which a string of these is expected to hold a given n-gram at most 1 / `rarity` times by chance.
+pub fn rare_gram_length(strings: &Strings, rarity: f64) -> usize {
     let mut sample: Vec<u32> = strings.items.iter().step_by(strings.items.len() / 5000 + 1).copied().collect();
     sample.sort_unstable();
     let share = |run: &[u32]| run.len() as f64 / sample.len() as f64;

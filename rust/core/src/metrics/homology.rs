@@ -2,7 +2,7 @@
 //!
 //! Seeds are spaced words in an alphabet of ten groups of amino acids. Each seed that two proteins share is
 //! extended without gaps under BLOSUM62, and the pair's evidence is that of its best segments that do not
-//! overlap, each less what it costs to look for one (Karlin and Altschul 1993).
+//! overlap, each less a penalty for the size of the search (Karlin and Altschul 1993).
 
 use rayon::prelude::*;
 
@@ -45,9 +45,21 @@ const BLOSUM62: [[i8; 20]; 20] = [
 /// Of gapless alignment under BLOSUM62.
 const LAMBDA: f64 = 0.3176;
 const K: f64 = 0.134;
-const DROP: i32 = 16;
+/// Extension stops once the score is this far below its best, as in BLAST (7 bits).
+const X_DROP: i32 = 16;
+/// A seed is extended only if a window around it scores this much, which rules out most chance seeds.
+const PREFILTER_SCORE: i32 = 20;
+const PREFILTER_WINDOW: usize = 16;
+/// A weaker segment would hardly repay `FURTHER_SEGMENT`.
 const WEAKEST_SEGMENT: i32 = 36;
-/// In nats, the choice of where a further segment lies near the others.
+/// Bounds the work on a pair of repetitive proteins.
+const MOST_SEGMENTS: usize = 100;
+/// Extension overshoots a gap by a few letters, so chained segments may overlap by this many.
+const MOST_OVERLAP: usize = 8;
+/// A window with at most `LOW_COMPLEXITY_LETTERS` kinds of letter is masked. The window is SEG's.
+const LOW_COMPLEXITY_WINDOW: usize = 12;
+const LOW_COMPLEXITY_LETTERS: u32 = 5;
+/// The penalty, in nats, for each segment after the first: the log of the number of places where it could lie.
 const FURTHER_SEGMENT: f64 = 10.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,9 +75,9 @@ fn encode(protein: &[u32]) -> Vec<u8> {
         |&letter: &u32| LETTERS.iter().position(|&known| known as u32 == letter & !0x20).map_or(MASKED, |at| at as u8);
     let plain: Vec<u8> = protein.iter().map(code).collect();
     let mut codes = plain.clone();
-    for (start, window) in plain.windows(12).enumerate() {
-        if window.iter().fold(0u32, |seen, code| seen | 1 << code).count_ones() <= 5 {
-            codes[start..start + 12].fill(MASKED);
+    for (start, window) in plain.windows(LOW_COMPLEXITY_WINDOW).enumerate() {
+        if window.iter().fold(0u32, |seen, code| seen | 1 << code).count_ones() <= LOW_COMPLEXITY_LETTERS {
+            codes[start..start + LOW_COMPLEXITY_WINDOW].fill(MASKED);
         }
     }
     codes
@@ -85,7 +97,7 @@ fn extend<'a>(scores: &[[i8; 32]; 32], pairs: impl Iterator<Item = (&'a u8, &'a 
     for (len, (&a, &b)) in pairs.enumerate() {
         score += scores[a as usize % 32][b as usize % 32] as i32;
         best = if score > best.0 { (score, len + 1) } else { best };
-        if score < best.0 - DROP {
+        if score < best.0 - X_DROP {
             break;
         }
     }
@@ -129,13 +141,14 @@ pub fn homologues(queries: &Ragged<u32>, collection: &Ragged<u32>, least_bits: f
         let mut segments = Vec::new();
         for (seed, i) in seeds(&x, &group_of) {
             for &(item, j) in &places[seed] {
-                let (y, j) = (items.get(item as usize), j as usize);
+                let y = items.get(item as usize);
+                let j = j as usize;
                 let diagonal = (item, j.wrapping_sub(i));
-                // A glance at a fixed window has no branch to guess, and rules out most chance seeds.
+                // A window of fixed length has no branch to mispredict.
                 let before = i.min(j).min(5);
-                let glance = x[i - before..].iter().zip(&y[j - before..]).take(16);
-                let glance: i32 = glance.map(|(&a, &b)| scores[a as usize % 32][b as usize % 32] as i32).sum();
-                if glance < 20 || reached.get(&diagonal).is_some_and(|&end| i < end) {
+                let window = x[i - before..].iter().zip(&y[j - before..]).take(PREFILTER_WINDOW);
+                let window_score: i32 = window.map(|(&a, &b)| scores[a as usize % 32][b as usize % 32] as i32).sum();
+                if window_score < PREFILTER_SCORE || reached.get(&diagonal).is_some_and(|&end| i < end) {
                     continue;
                 }
                 let right = extend(&scores, x[i..].iter().zip(&y[j..]));
@@ -148,12 +161,13 @@ pub fn homologues(queries: &Ragged<u32>, collection: &Ragged<u32>, least_bits: f
         }
         segments.sort_unstable();
         let pairs = segments.chunk_by(|a, b| a.0 == b.0).filter_map(|segments| {
-            let (item, mut chain) = (segments[0].0, Vec::<([usize; 2], usize)>::new());
+            let item = segments[0].0;
+            let mut chain = Vec::<([usize; 2], usize)>::new();
             let mut total = 0.0;
-            for &(_, negated, starts, len) in segments.iter().take(100) {
-                // Extension overshoots a gap by a few letters.
-                let precedes =
-                    |(a, len): ([usize; 2], usize), b: [usize; 2]| a[0] + len <= b[0] + 8 && a[1] + len <= b[1] + 8;
+            for &(_, negated, starts, len) in segments.iter().take(MOST_SEGMENTS) {
+                let precedes = |(a, len): ([usize; 2], usize), b: [usize; 2]| {
+                    a[0] + len <= b[0] + MOST_OVERLAP && a[1] + len <= b[1] + MOST_OVERLAP
+                };
                 if chain.iter().all(|&other| precedes(other, starts) || precedes((starts, len), other.0)) {
                     chain.push((starts, len));
                     total -= negated as f64;

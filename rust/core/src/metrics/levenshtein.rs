@@ -6,11 +6,13 @@ use std::sync::OnceLock;
 
 use fearless_simd::{prelude::*, u16x32};
 
-use super::gram_counts::{GramCounts, TILE};
 use super::grams::grams;
-use super::myers::{LANES, Pattern};
-use super::words::Words;
-use super::{Gauge, Nearest, Prepared, Strings};
+use super::measurer::{Measurer, PreparedMetric};
+use super::myers::{BitPattern, LANES};
+use super::nearest::NearestItems;
+use super::qgram_filter::{QgramFilter, TILE};
+use super::strings::Strings;
+use super::words::ShortWords;
 use crate::error::with_commas;
 use crate::parallel::checkpoint;
 use crate::seq::ones;
@@ -26,8 +28,8 @@ pub struct Levenshtein {
     queries: Strings,
     collection: Strings,
     alphabet: usize,
-    counts: OnceLock<GramCounts>,
-    words: OnceLock<Option<Words>>,
+    filter: OnceLock<QgramFilter>,
+    words: OnceLock<Option<ShortWords>>,
 }
 
 impl Levenshtein {
@@ -40,15 +42,15 @@ impl Levenshtein {
         let ([queries, mut collection], alphabet) = grams([queries, collection], 1)?;
         // A lane reads on past the end of its string.
         collection.items.resize(collection.items.len() + longest, 0);
-        Ok(Self { queries, collection, alphabet: alphabet.max(1), counts: OnceLock::new(), words: OnceLock::new() })
+        Ok(Self { queries, collection, alphabet: alphabet.max(1), filter: OnceLock::new(), words: OnceLock::new() })
     }
 }
 
-impl Prepared for Levenshtein {
-    fn gauge(&self) -> Box<dyn Gauge + '_> {
-        Box::new(Editor {
+impl PreparedMetric for Levenshtein {
+    fn measurer(&self) -> Box<dyn Measurer + '_> {
+        Box::new(LevenshteinMeasurer {
             strings: self,
-            pattern: Pattern::default(),
+            pattern: BitPattern::default(),
             guess: NARROWEST,
             missing: Vec::new(),
             shortlist: Vec::new(),
@@ -56,20 +58,22 @@ impl Prepared for Levenshtein {
     }
 }
 
-struct Editor<'a> {
+struct LevenshteinMeasurer<'a> {
     strings: &'a Levenshtein,
-    pattern: Pattern,
+    pattern: BitPattern,
     /// A cutoff that the next distances probably lie within, since the last ones did.
     guess: usize,
     missing: Vec<[u16; TILE]>,
     shortlist: Vec<u32>,
 }
 
-impl Editor<'_> {
+impl LevenshteinMeasurer<'_> {
     /// The distances to one to eight items.
     #[inline(always)]
     fn distances<S: Simd>(&mut self, simd: S, items: &[u32], cutoff: usize) -> Result<[usize; LANES]> {
-        let (collection, mut strings, mut lens) = (&self.strings.collection, [&[][..]; LANES], [0; LANES]);
+        let collection = &self.strings.collection;
+        let mut strings = [&[][..]; LANES];
+        let mut lens = [0; LANES];
         for lane in 0..LANES {
             let span = collection.span(items[lane.min(items.len() - 1)] as usize);
             (strings[lane], lens[lane]) = (&collection.items[span.start..], span.len());
@@ -103,14 +107,14 @@ impl Editor<'_> {
     }
 }
 
-impl Gauge for Editor<'_> {
+impl Measurer for LevenshteinMeasurer<'_> {
     fn measure(&mut self, query: usize, items: &[u32], distances: &mut [f64]) -> Result<()> {
         let Levenshtein { queries, collection, alphabet, words, .. } = self.strings;
         let query = queries.get(query);
         self.pattern.set(query, *alphabet);
         // Words are measured 32 neighbours at a time, which pays only if most of those are wanted.
         let is_run = items.len() >= 64 && items.iter().zip(items[0]..).all(|(&item, next)| item == next);
-        let words = is_run.then(|| words.get_or_init(|| Words::new(collection, *alphabet)).as_ref()).flatten();
+        let words = is_run.then(|| words.get_or_init(|| ShortWords::new(collection, *alphabet)).as_ref()).flatten();
         vectorized!(simd => {
             let mut rest = items;
             if let Some(words) = words {
@@ -126,16 +130,17 @@ impl Gauge for Editor<'_> {
         })
     }
 
-    fn search(&mut self, query: usize, all: &[u32], nearest: &mut Nearest) -> Result<()> {
-        let Levenshtein { queries, collection, alphabet, counts, .. } = self.strings;
-        let (query, counts) = (queries.get(query), counts.get_or_init(|| GramCounts::new(collection)));
+    fn search(&mut self, query: usize, all: &[u32], nearest: &mut NearestItems) -> Result<()> {
+        let Levenshtein { queries, collection, alphabet, filter, .. } = self.strings;
+        let query = queries.get(query);
+        let filter = filter.get_or_init(|| QgramFilter::new(collection));
         self.pattern.set(query, *alphabet);
         vectorized!(simd => {
-            counts.missing(query, &mut self.missing);
+            filter.missing(query, &mut self.missing);
             let mut next = Some(self.missing.as_flattened().iter().fold(u16::MAX, |least, &missing| least.min(missing)));
             while let Some(fewest) = next {
                 checkpoint()?;
-                let bound = (fewest as usize).div_ceil(counts.q) as f64;
+                let bound = (fewest as usize).div_ceil(filter.q) as f64;
                 // A tie is kept only if it comes early enough.
                 let end = all.partition_point(|&item| nearest.would_keep(item, bound));
                 if end == 0 {
@@ -151,7 +156,8 @@ impl Gauge for Editor<'_> {
                     let found = self.distances(simd, items, nearest.cutoff() as usize)?;
                     items.iter().zip(found).for_each(|(&item, found)| nearest.offer(item, found as f64));
                 }
-                (self.shortlist, next) = (shortlist, most.checked_add(1));
+                self.shortlist = shortlist;
+                next = most.checked_add(1);
             }
             Ok(())
         })

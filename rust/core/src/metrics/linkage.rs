@@ -29,15 +29,24 @@ impl Linkage {
         }
     }
 
-    /// Each merge as an item of either cluster and their distance, nearest first. `distances` has each pair of
-    /// `count` items once, row by row, and is used up.
-    pub fn merges(self, distances: &mut [f64], count: usize) -> Result<Vec<(usize, usize, f64)>> {
+    /// Each merge as an item of either cluster and their distance, nearest first. Each item stands for a number of
+    /// identical `copies`. `distances` has each pair of items once, row by row, and is overwritten.
+    pub fn merges(self, distances: &mut [f64], copies: &[usize]) -> Result<Vec<(usize, usize, f64)>> {
+        let count = copies.len();
         let cell = |a: usize, b: usize| {
             let (low, high) = (a.min(b), a.max(b));
             count * low - low * (low + 1) / 2 + high - low - 1
         };
-        let (mut sizes, mut active) = (vec![1.0; count], Vec::from_iter(0..count));
-        let (mut chain, mut merges) = (Vec::new(), Vec::new());
+        let mut sizes: Vec<f64> = copies.iter().map(|&copies| copies as f64).collect();
+        if matches!(self, Self::Ward) && copies.iter().any(|&copies| copies > 1) {
+            // Ward's distance between two clusters grows with their sizes, even if each is one point.
+            for (a, b) in (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b))) {
+                distances[cell(a, b)] *= (2.0 * sizes[a] * sizes[b] / (sizes[a] + sizes[b])).sqrt();
+            }
+        }
+        let mut active = Vec::from_iter(0..count);
+        let mut chain = Vec::new();
+        let mut merges = Vec::new();
         while active.len() > 1 {
             checkpoint()?;
             let tip = chain.pop().unwrap_or(active[0]);
@@ -68,15 +77,29 @@ impl Linkage {
     }
 }
 
-/// The group of each item once these pairs are joined. Groups are numbered in the order of their first items.
+/// The group of each item once these pairs are joined. WordGroups are numbered in the order of their first items.
 ///
 /// ```
 /// assert_eq!(rankseq_core::metrics::components(5, [(3, 1), (4, 3)]), [0, 1, 2, 1, 1]);
 /// ```
 pub fn components(count: usize, pairs: impl IntoIterator<Item = (usize, usize)>) -> Vec<usize> {
-    // Each item points to an earlier one of its group, or to itself.
-    let mut earlier = Vec::from_iter(0..count);
-    for (a, b) in pairs {
+    let mut sets = UnionFind::new(count);
+    pairs.into_iter().for_each(|(a, b)| sets.join(a, b));
+    sets.groups()
+}
+
+pub struct UnionFind {
+    /// Each item points to an earlier one of its group, or to itself.
+    earlier: Vec<usize>,
+}
+
+impl UnionFind {
+    pub fn new(count: usize) -> Self {
+        Self { earlier: Vec::from_iter(0..count) }
+    }
+
+    pub fn join(&mut self, a: usize, b: usize) {
+        let earlier = &mut self.earlier;
         let [a, b] = [a, b].map(|mut item| {
             while earlier[item] != item {
                 earlier[item] = earlier[earlier[item]];
@@ -86,10 +109,15 @@ pub fn components(count: usize, pairs: impl IntoIterator<Item = (usize, usize)>)
         });
         earlier[a.max(b)] = a.min(b);
     }
-    let (mut groups, mut found) = (Vec::with_capacity(count), 0);
-    for (item, &earlier) in earlier.iter().enumerate() {
-        groups.push(if earlier == item { found } else { groups[earlier] });
-        found += (earlier == item) as usize;
+
+    /// Each item's group, numbered in the order of their first items.
+    pub fn groups(&self) -> Vec<usize> {
+        let mut groups = Vec::with_capacity(self.earlier.len());
+        let mut found = 0;
+        for (item, &earlier) in self.earlier.iter().enumerate() {
+            groups.push(if earlier == item { found } else { groups[earlier] });
+            found += (earlier == item) as usize;
+        }
+        groups
     }
-    groups
 }

@@ -15,16 +15,16 @@ use crate::parallel::checkpoint;
 use crate::seq::low_bits;
 
 pub const LANES: usize = 8;
-/// Columns between two looks at the diagonals.
+/// Columns between two checks of the cutoff.
 const STRIDE: usize = 32;
 
 #[derive(Clone, Copy)]
-struct Steps {
+struct Deltas {
     up: [u64; LANES],
     down: [u64; LANES],
 }
 
-impl Steps {
+impl Deltas {
     const FIRST_COLUMN: Self = Self { up: [u64::MAX; LANES], down: [0; LANES] };
 
     #[inline(always)]
@@ -35,18 +35,19 @@ impl Steps {
 }
 
 #[derive(Default)]
-pub struct Pattern {
+pub struct BitPattern {
     letters: Vec<u32>,
     /// For each letter of the alphabet and each block, the rows that hold it.
     rows_of: Vec<u64>,
     blocks: usize,
-    column: Vec<Steps>,
+    column: Vec<Deltas>,
 }
 
 /// Moves a block one column on. `carry` is the horizontal step above it, up and down, and becomes that below it.
 #[inline(always)]
 pub fn advance<S: Simd, V: SimdInt<S>>([up, down]: [V; 2], equal: V, carry: &mut [V; 2]) -> [V; 2] {
-    let (free, top) = (equal | carry[1], 8 * size_of::<V::Element>() as u32 - 1);
+    let top = 8 * size_of::<V::Element>() as u32 - 1;
+    let free = equal | carry[1];
     let level = (((free & up) + up) ^ up) | free | down;
     let (right_up, right_down) = (down | !(level | up), level & up);
     let above = std::mem::replace(carry, [right_up >> top, right_down >> top]);
@@ -56,7 +57,7 @@ pub fn advance<S: Simd, V: SimdInt<S>>([up, down]: [V; 2], equal: V, carry: &mut
 
 // A column is an index into each of the strings, which the lint takes for an index into the array of them.
 #[allow(clippy::needless_range_loop)]
-impl Pattern {
+impl BitPattern {
     /// Letters are numbers below `alphabet`.
     pub fn set(&mut self, letters: &[u32], alphabet: usize) {
         for (row, letter) in self.letters.drain(..).enumerate() {
@@ -92,7 +93,8 @@ impl Pattern {
     fn in_one_block<S: Simd>(&self, simd: S, strings: [&[u32]; LANES], lens: [usize; LANES]) -> [usize; LANES] {
         let longest = lens.into_iter().max().unwrap_or(0);
         let strings = strings.map(|string| &string[..longest]);
-        let (zero, ends) = (u64x8::splat(simd, 0), u64x8::from_fn(simd, |lane| lens[lane] as u64));
+        let zero = u64x8::splat(simd, 0);
+        let ends = u64x8::from_fn(simd, |lane| lens[lane] as u64);
         let mut steps = [!zero, zero];
         let mut last = steps;
         for column in 0..longest {
@@ -101,7 +103,8 @@ impl Pattern {
             let ends_here = ends.simd_eq(column as u64 + 1);
             last = [ends_here.select(steps[0], last[0]), ends_here.select(steps[1], last[1])];
         }
-        let (last, mut distances) = (Steps { up: last[0].to_array(), down: last[1].to_array() }, lens);
+        let last = Deltas { up: last[0].to_array(), down: last[1].to_array() };
+        let mut distances = lens;
         for (lane, distance) in distances.iter_mut().enumerate() {
             *distance = distance.wrapping_add_signed(last.rise(lane, self.letters.len()));
         }
@@ -120,10 +123,13 @@ impl Pattern {
         let mut open = excess.map(|excess| excess.abs() <= cutoff);
         let mut distances = [usize::MAX; LANES];
         // D just above the first block, less the column's number.
-        let (mut above, mut first, mut column) = ([0; LANES], 0, 0);
+        let mut above = [0; LANES];
+        let mut first = 0;
+        let mut column = 0;
         self.column.clear();
         loop {
-            let (mut least, mut most, mut stop) = (isize::MAX, isize::MIN, column + STRIDE);
+            let (mut least, mut most) = (isize::MAX, isize::MIN);
+            let mut stop = column + STRIDE;
             for lane in 0..LANES {
                 if !open[lane] {
                     continue;
@@ -132,14 +138,15 @@ impl Pattern {
                 let mut value = above[lane] + column as isize;
                 for block in first..(row.max(0) as usize).div_ceil(64) {
                     value +=
-                        self.column.get(block).unwrap_or(&Steps::FIRST_COLUMN).rise(lane, row as usize - 64 * block);
+                        self.column.get(block).unwrap_or(&Deltas::FIRST_COLUMN).rise(lane, row as usize - 64 * block);
                 }
                 if column == lens[lane] {
                     distances[lane] = value as usize;
                 }
                 open[lane] = column < lens[lane] && (row < 0 || value <= cutoff);
                 if open[lane] {
-                    (least, most, stop) = (least.min(excess[lane]), most.max(excess[lane]), stop.min(lens[lane]));
+                    (least, most) = (least.min(excess[lane]), most.max(excess[lane]));
+                    stop = stop.min(lens[lane]);
                 }
             }
             if least > most {
@@ -147,7 +154,7 @@ impl Pattern {
             }
             let (top, bottom) = (column as isize - (cutoff + most) / 2, stop as isize + (cutoff - least) / 2);
             let end = (bottom as usize).div_ceil(64).clamp(self.column.len(), self.blocks);
-            self.column.resize(end, Steps::FIRST_COLUMN);
+            self.column.resize(end, Deltas::FIRST_COLUMN);
             while 64 * (first as isize + 1) <= top {
                 above.iter_mut().enumerate().for_each(|(lane, above)| *above += self.column[first].rise(lane, 64));
                 first += 1;
@@ -165,7 +172,7 @@ impl Pattern {
                 for (block, steps) in band.iter_mut().enumerate() {
                     let before = [u64x8::load_array_ref(simd, &steps.up), u64x8::load_array_ref(simd, &steps.down)];
                     let [up, down] = advance(before, u64x8::from_fn(simd, |lane| rows_of[lane][block]), &mut carry);
-                    *steps = Steps { up: up.to_array(), down: down.to_array() };
+                    *steps = Deltas { up: up.to_array(), down: down.to_array() };
                 }
             }
             column = stop;

@@ -2,14 +2,11 @@
 
 use std::collections::BinaryHeap;
 
-use super::Gauge;
-use crate::Result;
-
 #[derive(Clone, Copy, Debug)]
-pub struct Wanted {
-    /// At most so many.
+pub struct SearchLimits {
+    /// The most neighbours that a query may have.
     pub count: usize,
-    /// At most so far.
+    /// The farthest that a neighbour may be.
     pub within: f64,
 }
 
@@ -19,28 +16,33 @@ pub struct Neighbour {
     pub distance: f64,
 }
 
-pub struct Nearest {
+pub struct NearestItems {
     count: usize,
     /// Distances are not negative, so their bits sort as they do.
     kept: BinaryHeap<(u64, u32)>,
-    /// What an item has to beat.
-    bar: (f64, u32),
+    /// The distance and the number that an item has to beat.
+    worst_kept: (f64, u32),
 }
 
-impl Nearest {
-    pub fn new(wanted: Wanted) -> Self {
-        Self { count: wanted.count, kept: BinaryHeap::new(), bar: (wanted.within, u32::MAX) }
+impl NearestItems {
+    pub fn new(limits: SearchLimits) -> Self {
+        Self { count: limits.count, kept: BinaryHeap::new(), worst_kept: (limits.within, u32::MAX) }
+    }
+
+    /// What an item must now meet to be kept.
+    pub fn limits(&self) -> SearchLimits {
+        SearchLimits { count: self.count, within: self.cutoff() }
     }
 
     /// No item farther than this can be kept.
     #[inline(always)]
     pub fn cutoff(&self) -> f64 {
-        self.bar.0
+        self.worst_kept.0
     }
 
     #[inline(always)]
     pub fn would_keep(&self, item: u32, distance: f64) -> bool {
-        (distance, item) < self.bar
+        (distance, item) < self.worst_kept
     }
 
     #[inline(always)]
@@ -51,21 +53,14 @@ impl Nearest {
                 self.kept.pop();
             }
             if let Some(&(farthest, item)) = self.kept.peek().filter(|_| self.kept.len() == self.count) {
-                self.bar = (f64::from_bits(farthest), item);
+                self.worst_kept = (f64::from_bits(farthest), item);
             }
         }
     }
 
-    pub(super) fn offer_measured(
-        &mut self,
-        gauge: &mut (impl Gauge + ?Sized),
-        query: usize,
-        items: &[u32],
-    ) -> Result<()> {
-        let mut distances = vec![0.0; items.len()];
-        gauge.measure(query, items, &mut distances)?;
-        items.iter().zip(distances).for_each(|(&item, distance)| self.offer(item, distance));
-        Ok(())
+    /// In no order.
+    pub fn items(&self) -> impl Iterator<Item = u32> {
+        self.kept.iter().map(|&(_, item)| item)
     }
 
     pub fn into_sorted(self) -> Vec<Neighbour> {

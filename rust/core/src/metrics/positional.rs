@@ -1,18 +1,19 @@
 //! The metrics that compare where letters stand, each in one pass over a pair.
 
 use super::grams::grams;
-use super::{Gauge, Prepared, Strings};
+use super::measurer::{Measurer, PreparedMetric};
+use super::strings::Strings;
 use crate::Result;
 use crate::lrd::Sweeper;
 use crate::parallel::checkpoint;
 use crate::simd::vectorized;
 
 pub struct Positional {
-    kind: Kind,
+    kind: PositionalMetric,
     sets: [Strings; 2],
 }
 
-enum Kind {
+enum PositionalMetric {
     Hamming,
     /// A string is its (letter, position) pairs, sorted.
     Rank,
@@ -25,7 +26,7 @@ enum Kind {
 
 impl Positional {
     pub fn hamming(queries: &Strings, collection: &Strings) -> Self {
-        Self { kind: Kind::Hamming, sets: [queries.clone(), collection.clone()] }
+        Self { kind: PositionalMetric::Hamming, sets: [queries.clone(), collection.clone()] }
     }
 
     pub fn rank(queries: &Strings, collection: &Strings) -> Self {
@@ -34,12 +35,15 @@ impl Positional {
             pairs.sort_unstable();
             pairs.into_flattened()
         };
-        Self { kind: Kind::Rank, sets: [queries, collection].map(|strings| strings.iter().map(by_letter).collect()) }
+        Self {
+            kind: PositionalMetric::Rank,
+            sets: [queries, collection].map(|strings| strings.iter().map(by_letter).collect()),
+        }
     }
 
     pub fn lrd(queries: &Strings, collection: &Strings, p: usize, m: u64) -> Result<Self> {
         let (sets, pmers) = grams([queries, collection], p)?;
-        Ok(Self { kind: Kind::Lrd { pmers, m }, sets })
+        Ok(Self { kind: PositionalMetric::Lrd { pmers, m }, sets })
     }
 }
 
@@ -62,13 +66,13 @@ fn rank(x: &[[u32; 2]], y: &[[u32; 2]]) -> u64 {
     sum + x[i..].iter().chain(&y[j..]).map(|&[_, position]| position as u64).sum::<u64>()
 }
 
-impl Prepared for Positional {
-    fn gauge(&self) -> Box<dyn Gauge + '_> {
-        Box::new((self, Sweeper::new(if let Kind::Lrd { pmers, .. } = self.kind { pmers } else { 0 })))
+impl PreparedMetric for Positional {
+    fn measurer(&self) -> Box<dyn Measurer + '_> {
+        Box::new((self, Sweeper::new(if let PositionalMetric::Lrd { pmers, .. } = self.kind { pmers } else { 0 })))
     }
 }
 
-impl Gauge for (&Positional, Sweeper) {
+impl Measurer for (&Positional, Sweeper) {
     fn measure(&mut self, query: usize, items: &[u32], distances: &mut [f64]) -> Result<()> {
         let (Positional { kind, sets: [queries, collection] }, sweeper) = self;
         let x = queries.get(query);
@@ -78,9 +82,9 @@ impl Gauge for (&Positional, Sweeper) {
                 checkpoint()?;
             }
             *distance = match *kind {
-                Kind::Hamming => hamming(x, y),
-                Kind::Rank => rank(x.as_chunks().0, y.as_chunks().0),
-                Kind::Lrd { m, .. } => sweeper.halves(x, y, m).total(m),
+                PositionalMetric::Hamming => hamming(x, y),
+                PositionalMetric::Rank => rank(x.as_chunks().0, y.as_chunks().0),
+                PositionalMetric::Lrd { m, .. } => sweeper.halves(x, y, m).total(m),
             } as f64;
         }
         Ok(())

@@ -1,17 +1,17 @@
 //! A lower bound on the edit distance to every string of a collection, in one pass of byte arithmetic.
 //!
 //! An edit spoils at most q of a string's q-grams, so `distance >= missing / q`, where `missing` counts the
-//! q-grams of the longer string that have no twin in the other (Ukkonen 1992).
+//! q-grams of the longer string that the other lacks (Ukkonen 1992).
 
-use super::Strings;
-use super::grams::telling_length;
+use super::grams::rare_gram_length;
+use super::strings::Strings;
 
 /// Strings whose counts are compared together.
 pub const TILE: usize = 128;
 
-/// How often each string has each class of q-grams. Sharing a class, like a count that stops at 255, only
-/// loosens the bound.
-pub struct GramCounts {
+/// Each string's counts of q-grams, hashed into classes. A collision, like a count that stops at 255, only loosens
+/// the bound.
+pub struct QgramFilter {
     pub q: usize,
     classes: usize,
     /// Tile by tile, and within a tile class by class.
@@ -19,12 +19,14 @@ pub struct GramCounts {
     totals: Vec<[u16; TILE]>,
 }
 
-impl GramCounts {
+impl QgramFilter {
     pub fn new(collection: &Strings) -> Self {
         let mean_len = collection.items.len() / collection.len().max(1);
-        let (classes, tiles) = ((2 * mean_len).next_power_of_two().clamp(32, 4096), collection.len().div_ceil(TILE));
-        let q = telling_length(collection, 0.7);
-        let (mut counts, mut totals) = (vec![[0u8; TILE]; tiles * classes], vec![[u16::MAX; TILE]; tiles]);
+        let classes = (2 * mean_len).next_power_of_two().clamp(32, 4096);
+        let tiles = collection.len().div_ceil(TILE);
+        let q = rare_gram_length(collection, 0.7);
+        let mut counts = vec![[0u8; TILE]; tiles * classes];
+        let mut totals = vec![[u16::MAX; TILE]; tiles];
         for (item, string) in collection.iter().enumerate() {
             totals[item / TILE][item % TILE] = Self::total(string, q);
             for class in Self::classes_of(string, q, classes) {
