@@ -8,8 +8,9 @@ use rankseq_core::Result;
 use rankseq_core::index::{Index, Reference};
 use rankseq_core::io::{Batch, Reader, Source, Texts};
 use rankseq_core::phylo::{Method, Rooting, TreeOptions, Triangle, tree_from_distances};
-use rankseq_core::segment::annotation::read_gff;
-use rankseq_core::segment::{GeneFormat, GeneticCode, Patterns, scan};
+use rankseq_core::segment::genes::annotation::{Annotation, read_gff};
+use rankseq_core::segment::genes::{GeneFormat, GeneticCode, scan};
+use rankseq_core::segment::proteins::Patterns;
 use rankseq_core::seq::Alphabet;
 use rankseq_core::tree::newick;
 
@@ -59,7 +60,7 @@ fn matrix(bytes: &[u8]) -> Result<()> {
 
 fn annotation(bytes: &[u8]) -> Result<()> {
     use GeneFormat::*;
-    let mut genes = read_gff(source(bytes)?, GeneticCode::numbered(1)?)?;
+    let mut genes = Annotation::new("fuzz", read_gff(source(bytes)?)?, GeneticCode::numbered(1)?)?;
     let dna = Reader::new(source(include_bytes!("../tests/fixtures/cases/fasta/clean.fa"))?, Alphabet::Dna)?;
     let write =
         |contig, _: &[u8]| [Gff3, Gtf, Bed, Cds, Proteins].iter().try_for_each(|kind| kind.write(&contig, &mut sink()));

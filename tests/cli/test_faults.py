@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import shlex
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import CASES, RANKSEQ
 
-from rankseq import Aligner
+from rankseq import Aligner, Index
 
 REFERENCE, READS = CASES / "fasta/clean.fa", CASES / "fastq/clean.fq"
 
@@ -46,15 +47,73 @@ def test_a_closed_pipe_is_quiet(many_reads):
         assert (process.wait(60), process.stderr.read()) == (141, b"")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_stops_a_job_that_waits_for_input(tmp_path, number):
     command = [*RANKSEQ, "align", REFERENCE, "-", "-o", "out.bam"]
-    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        command, cwd=tmp_path, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL), **pipes
+    ) as process:
         process.stdin.write(READS.read_bytes() * 500)
         process.stdin.flush()
         process.send_signal(number)
         assert (process.wait(60), process.stderr.read()) == (128 + number, b"")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_job_under_nohup_outlives_its_terminal(tmp_path):
+    command = ["nohup", *RANKSEQ, "align", REFERENCE, "-", "-o", "out.sam"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        process.stdin.write(READS.read_bytes() * 500)
+        process.stdin.flush()
+        process.send_signal(signal.SIGHUP)
+        process.stdin.close()
+        assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("{} > out 2>&-", 0, ""),
+        ("{} > out 2> /dev/full", 0, ""),
+        ("{} -o out <&- >&- 2>&-", 0, ""),
+        ("{} >&-", 1, "error: standard output: it is closed"),
+        ("{} -o /dev/stdout >&-", 1, "error: /dev/stdout"),
+    ],
+)
+def test_standard_streams_may_be_closed(cli, tmp_path, line, status, message):
+    command = line.format(shlex.join([*RANKSEQ, "codons", str(REFERENCE)]))
+    done = subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr[: len(message)]) == (status, message)
+    assert status or (tmp_path / "out").read_text() == cli("codons", REFERENCE).stdout
+
+
+def test_a_link_to_a_stream_writes_to_the_stream(cli, tmp_path):
+    os.symlink("/dev/stdout", tmp_path / "inner")
+    os.symlink("inner", tmp_path / "link")
+    with open(tmp_path / "log", "wb", buffering=0) as log:
+        log.write(b"before\n")
+        cli("codons", REFERENCE, "-o", "link", stdout=log)
+        log.write(b"after\n")
+    assert (tmp_path / "log").read_text() == f"before\n{cli('codons', REFERENCE).stdout}after\n"
+
+
+def test_an_index_that_is_overwritten_while_open_gives_the_same_answers(tmp_path, human):
+    Index({"MT": human}).save(tmp_path / "index.rsi")
+    aligner = Aligner(Index(tmp_path / "index.rsi"))
+    (tmp_path / "index.rsi").write_bytes(b"")
+    assert aligner.align(human[500:600]) == Aligner({"MT": human}).align(human[500:600])
+
+
+def test_a_stray_error_is_reported_as_our_bug():
+    script = (
+        "import rankseq.cli.codons as codons; codons.write_codons = lambda *_, **__: int('x');"
+        "from rankseq.cli import main; main(['codons', '-'])"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 70
+    assert "ValueError" in done.stderr
+    assert "bug in rankseq" in done.stderr
 
 
 def test_ctrl_c_interrupts_a_python_call():

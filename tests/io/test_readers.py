@@ -131,4 +131,5 @@ def test_bgzf_that_is_cut_between_blocks_is_refused(tmp_path):
         (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-28])
     with pytest.raises(InputError, match="truncated"):
         read_records(tmp_path / "genome.gz")
-    assert pairs(tmp_path / "reads.gz") == pairs(READS)
+    with pytest.warns(InputWarning, match="closing block"):
+        assert pairs(tmp_path / "reads.gz") == pairs(READS)

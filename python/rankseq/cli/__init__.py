@@ -5,11 +5,17 @@ import os
 import signal
 import sys
 import warnings
-from typing import NoReturn
 
 import click
 
 from rankseq import InputError, InputWarning, UsageError, __version__
+from rankseq.cli.console import tell
+from rankseq.cli.process import Terminated, occupy_closed_streams, unwind_on_signals
+
+BAD_INPUT = 1
+BAD_USAGE = 2
+#: EX_SOFTWARE in sysexits.h.
+OUR_BUG = 70
 
 COMMANDS = [
     "align",
@@ -45,36 +51,49 @@ class Commands(click.Group):
         return importlib.import_module(f"rankseq.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> None:
-        signal.signal(signal.SIGTERM, _terminate)
+        occupy_closed_streams()
+        unwind_on_signals()
         warnings.simplefilter("always", InputWarning)
-        warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)
+        warnings.showwarning = lambda message, *_, **__: tell(f"note: {message}")
         try:
             super().invoke(ctx)
-        except InputError as error:
-            _exit(1, str(error))
-        except UsageError as error:
-            _exit(2, str(error))
-        except BrokenPipeError:
-            _exit(128 + signal.SIGPIPE)
-        except OSError as error:
-            _exit(1, f"{error.filename or 'standard output'}: {error.strerror or error}")
-        except MemoryError:
-            _exit(1, "there is not enough memory for this job")
-        except KeyboardInterrupt as interrupt:
-            _exit(128 + (interrupt.args[0] if interrupt.args else signal.SIGINT))
+        except (click.ClickException, click.Abort, click.exceptions.Exit, SystemExit):
+            raise
+        except BaseException as error:
+            status, message = _status_and_message(error)
+            if message:
+                tell(f"error: {message}")
+            # A normal exit would wait to flush standard output, which may be closed or stalled.
+            os._exit(status)
 
 
-def _terminate(number: int, _frame: object) -> NoReturn:
-    # Unwinding removes temporary files when a scheduler cancels the job.
-    raise KeyboardInterrupt(number)
+def _status_and_message(error: BaseException) -> tuple[int, str | None]:
+    match error:
+        case InputError():
+            return BAD_INPUT, str(error)
+        case UsageError():
+            return BAD_USAGE, str(error)
+        case UnicodeEncodeError() if error.object[error.start] in _undecodable_bytes():
+            return BAD_USAGE, "an argument is not text in UTF-8"
+        case BrokenPipeError():
+            return 128 + signal.SIGPIPE, None
+        case OSError():
+            return BAD_INPUT, f"{error.filename or 'standard output'}: {error.strerror or error}"
+        case MemoryError():
+            return BAD_INPUT, "there is not enough memory for this job"
+        case Terminated():
+            return 128 + error.number, None
+        case KeyboardInterrupt():
+            return 128 + signal.SIGINT, None
+    import traceback
+
+    tell("".join(traceback.format_exception(error)))
+    return OUR_BUG, f"this is a bug in rankseq {__version__}. Please report it, with the command and the lines above"
 
 
-def _exit(status: int, message: str | None = None) -> NoReturn:
-    if message:
-        click.echo(f"error: {message}", err=True)
-    sys.stderr.flush()
-    # A normal exit would wait to flush standard output, which may be closed or stalled.
-    os._exit(status)
+def _undecodable_bytes() -> set[str]:
+    """Python holds the bytes of arguments that are not UTF-8 as lone surrogates."""
+    return {letter for argument in sys.argv for letter in argument if "\udc80" <= letter <= "\udcff"}
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 
 
 def tell(message: str) -> None:
-    click.echo(message, err=True)
+    """A job does not fail because nobody can hear it."""
+    try:
+        click.echo(message, err=True)
+    except OSError:
+        # What stays in the buffer would fail again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def command_line() -> str:

@@ -7,10 +7,12 @@ import warnings
 from typing import TYPE_CHECKING
 
 from rankseq import _core
-from rankseq.errors import InputError, UsageError
+from rankseq.errors import InputError
 
 if TYPE_CHECKING:
     from Bio.SeqRecord import SeqRecord
+
+FLAT_FILE_FORMATS = ("genbank", "embl")
 
 
 def parse_flat_file(source: _core.Source) -> list[SeqRecord]:
@@ -27,7 +29,7 @@ def parse_flat_file(source: _core.Source) -> list[SeqRecord]:
         try:
             for record in SeqIO.parse(io.StringIO(text.lstrip(), newline=None), source.format):
                 if not record.seq.defined:
-                    raise UsageError("it has annotation but no sequence")
+                    raise InputError("it has annotation but no sequence")
                 records.append(record)
         except (ValueError, AssertionError, LookupError, OverflowError, BiopythonParserWarning) as error:
             cause = str(error) or f"it is not valid {source.format}"

@@ -6,6 +6,7 @@ import contextlib
 import errno
 import importlib
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,10 @@ from rankseq.io.sequences import Path, is_path
 
 #: A path, "-" for standard output, or a binary file object.
 Destination: TypeAlias = "Path | BinaryIO"
+
+_DESCRIPTOR = re.compile(r"(/dev|/proc/\d+(/task/\d+)?)/fd/\d{1,9}")
+#: As many as Linux follows.
+_MOST_LINKS = 40
 
 
 def check_compression(destination: Destination, *, stored: bool = False) -> str:
@@ -54,28 +59,27 @@ def open_plain(destination: Destination, inputs: Iterable[object] = ()) -> Itera
         yield destination  # type: ignore[misc]
         return
     if destination == "-":
+        if sys.stdout is None:
+            raise OSError(errno.EBADF, "it is closed", "standard output")
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
     _refuse_to_overwrite(destination, inputs)
-    if os.path.exists(destination) and (not os.path.isfile(destination) or _is_descriptor(destination)):
-        with open(destination, "ab") as file:
+    if _descriptor_path(destination) or (os.path.exists(destination) and not os.path.isfile(destination)):
+        with _errors_named(destination), _open_stream(destination) as file:
             yield file
         return
     final = os.path.realpath(destination)
     folder, name = os.path.split(final)
     temporary = os.path.join(folder, f".{name[:48]}.{os.urandom(4).hex()}.tmp")
     try:
-        with open(temporary, "xb") as file:
-            if os.path.exists(final):
-                os.chmod(temporary, stat.S_IMODE(os.stat(final).st_mode))
-            yield file
-        os.replace(temporary, final)
-    except OSError as error:
-        if error.filename in (None, temporary):
-            error.filename = os.fspath(destination)
-        raise
+        with _errors_named(destination, temporary):
+            with open(temporary, "xb") as file:
+                if os.path.exists(final):
+                    os.chmod(temporary, stat.S_IMODE(os.stat(final).st_mode))
+                yield file
+            os.replace(temporary, final)
     finally:
         with contextlib.suppress(OSError):
             os.unlink(temporary)
@@ -126,6 +130,37 @@ def open_folder(folder: Path) -> Iterator[str]:
             os.rmdir(folder)
 
 
-def _is_descriptor(path: Path) -> bool:
-    # The shell may have pointed /dev/stdout at a file, which a rename would take from under it.
-    return os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+@contextlib.contextmanager
+def _errors_named(destination: Path, temporary: str | None = None) -> Iterator[None]:
+    """Gives the user's name for the output to an error that has none, or the temporary one."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename in (None, temporary):
+            error.filename = os.fspath(destination)
+        raise
+
+
+def _descriptor_path(destination: Path) -> str | None:
+    """The name such as `/proc/7/fd/1` that a chain of links passes through, if it does.
+
+    The shell may have pointed that descriptor at a file, which a rename would take from under it.
+    """
+    path = os.fspath(destination)
+    for _ in range(_MOST_LINKS):
+        folder = os.path.realpath(os.path.dirname(path))
+        path = os.path.join(folder, os.path.basename(path))
+        if _DESCRIPTOR.fullmatch(path):
+            return path
+        if not os.path.islink(path):
+            return None
+        path = os.path.join(folder, os.readlink(path))
+    raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), os.fspath(destination))
+
+
+def _open_stream(destination: Path) -> BinaryIO:
+    folder, number = os.path.split(_descriptor_path(destination) or "")
+    if folder == os.path.realpath("/dev/fd"):
+        # A copy shares the descriptor's offset, so what the shell writes next comes after our output.
+        return open(os.dup(int(number)), "wb")
+    return open(destination, "ab")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from rankseq import _core
 from rankseq.errors import warn_of
-from rankseq.io.flatfile import parse_flat_file
-from rankseq.io.sequences import Alphabet, Path, as_bytes
+from rankseq.io.flatfile import FLAT_FILE_FORMATS, parse_flat_file
+from rankseq.io.sequences import Alphabet, Path, as_bytes, open_sequences
 
 if TYPE_CHECKING:
     from Bio.SeqRecord import SeqRecord
@@ -31,14 +31,14 @@ def iter_records(path: Path, alphabet: Alphabet = "dna") -> Iterator[SeqRecord]:
     from Bio.SeqRecord import SeqRecord
 
     source = _core.Source(path)
-    if source.format in ("genbank", "embl"):
+    if source.format in FLAT_FILE_FORMATS:
         for record in parse_flat_file(source):
             reader = _core.Reader.from_memory(source.name, [(str(record.id), as_bytes(record))], alphabet)
             for _, letters, _ in _fields(reader):
                 record.seq = Seq(letters)
                 yield record
         return
-    for title, letters, qualities in _fields(_core.Reader(source, alphabet)):
+    for title, letters, qualities in _fields(open_sequences(source, source.name, alphabet)):
         name = title.replace("\t", " ").partition(" ")[0]
         record = SeqRecord(Seq(letters), id=name, name=name, description=title)
         if qualities:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, TypeGuard
 
 from rankseq import _core
 from rankseq.errors import InputError
-from rankseq.io.flatfile import parse_flat_file
+from rankseq.io.alignments import ALIGNMENT_FORMATS, read_alignment
+from rankseq.io.flatfile import FLAT_FILE_FORMATS, parse_flat_file
 
 if TYPE_CHECKING:
     from Bio.Seq import MutableSeq, Seq
@@ -56,15 +57,24 @@ def name_of(sequence: Letters, number: int) -> str:
     return str(name) if name and name != "<unknown id>" else str(number)
 
 
+def is_parsed_in_python(source: _core.Source) -> bool:
+    """Whether it holds sequences in a format that the core cannot read."""
+    return source.format in FLAT_FILE_FORMATS or source.format in ALIGNMENT_FORMATS
+
+
 def open_sequences(sequences: Sequences | _core.Source, label: str, alphabet: Alphabet = "dna") -> _core.Reader:
     """A reader of a file or of sequences in memory. `label` stands for the latter in messages."""
     if is_path(sequences):
         sequences = _core.Source(sequences)
     named: Iterable[tuple[str, Letters]]
     if isinstance(sequences, _core.Source):
-        if sequences.format not in ("genbank", "embl"):
+        if not is_parsed_in_python(sequences):
             return _core.Reader(sequences, alphabet)
-        label, named = sequences.name, ((str(record.id), record) for record in parse_flat_file(sequences))
+        label = sequences.name
+        if sequences.format in ALIGNMENT_FORMATS:
+            named = read_alignment(sequences)
+        else:
+            named = ((str(record.id), record) for record in parse_flat_file(sequences))
     elif isinstance(sequences, Mapping):
         named = ((str(name), sequence) for name, sequence in sequences.items())
     else:

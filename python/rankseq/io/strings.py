@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError, warn_of
-from rankseq.io.sequences import Sequences, is_one_sequence, is_path, open_sequences
+from rankseq.io.sequences import Sequences, is_one_sequence, is_parsed_in_python, is_path, open_sequences
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def read_strings(strings: StringsLike, label: str = "the strings", *, as_referen
         return strings
     if is_path(strings):
         source = _core.Source(strings)
-        if source.format in ("genbank", "embl"):
+        if is_parsed_in_python(source):
             texts, notes = _core.Texts.from_records(open_sequences(source, label, "text"), as_reference)
         else:
             texts, notes = _core.Texts.read(source, as_reference)

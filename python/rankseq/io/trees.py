@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rankseq import _core
+from rankseq.io.nexus import read_nexus_tree
 from rankseq.io.sequences import Path
 
 if TYPE_CHECKING:
@@ -12,8 +13,13 @@ if TYPE_CHECKING:
 
 
 def read_tree(path: Path) -> Tree:
-    """The one tree of a Newick file. Tip names stay text, and inner labels that are numbers become confidences."""
-    return to_biopython(_core.Tree.read(_core.Source(path)))
+    """The one tree of a Newick or NEXUS file. Tip names stay text, and numbers on inner nodes become confidences."""
+    return to_biopython(read_core_tree(path))
+
+
+def read_core_tree(path: Path) -> _core.Tree:
+    source = _core.Source(path)
+    return read_nexus_tree(source) if source.format == "nexus" else _core.Tree.read(source)
 
 
 def to_biopython(tree: _core.Tree) -> Tree:

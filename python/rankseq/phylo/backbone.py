@@ -13,7 +13,7 @@ from rankseq.index import GenomeSet, genome_set_of
 from rankseq.io.genomes import Genomes, open_genomes
 from rankseq.io.output import Destination, open_stored
 from rankseq.io.sequences import Path, is_path
-from rankseq.io.trees import from_biopython
+from rankseq.io.trees import from_biopython, read_core_tree
 from rankseq.phylo.trees import Tree
 from rankseq.settings import thread_count
 
@@ -127,7 +127,7 @@ def as_backbone(
 
 def _as_core_tree(tree: AnyTree) -> _core.Tree:
     if isinstance(tree, str | os.PathLike):
-        return _core.Tree.read(_core.Source(tree))
+        return read_core_tree(tree)
     return tree._core if isinstance(tree, Tree) else from_biopython(tree)
 
 

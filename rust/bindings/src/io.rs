@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::io::Cursor;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -27,15 +28,13 @@ pub struct Source {
 impl Source {
     #[new]
     fn new(py: Python, path: PathBuf) -> PyResult<Self> {
-        let source = run(py, 1, move || io::Source::open(&path))?;
-        let format = match source.format() {
-            Format::Sequences => "sequences",
-            Format::Text => "text",
-            Format::GenBank => "genbank",
-            Format::Embl => "embl",
-            Format::Stored => "stored",
-        };
-        Ok(Self { name: source.name().into(), format, compressed: source.is_compressed(), source: Some(source) })
+        Ok(run(py, 1, move || io::Source::open(&path))?.into())
+    }
+
+    /// `name` stands for the file in messages.
+    #[staticmethod]
+    fn from_memory(name: String, text: Vec<u8>) -> PyResult<Self> {
+        Ok(io::Source::from_stream(name, Box::new(Cursor::new(text))).map_err(raise)?.into())
     }
 
     /// Up to `size` bytes; none only at the end.
@@ -56,6 +55,23 @@ impl Source {
     fn read(&mut self, py: Python) -> PyResult<Vec<u8>> {
         let source = self.take()?;
         run(py, 1, move || source.read_to_end(io::MAX_TEXT_LEN))
+    }
+}
+
+impl From<io::Source> for Source {
+    fn from(source: io::Source) -> Self {
+        let format = match source.format() {
+            Format::Sequences => "sequences",
+            Format::Text => "text",
+            Format::GenBank => "genbank",
+            Format::Embl => "embl",
+            Format::Phylip => "phylip",
+            Format::Clustal => "clustal",
+            Format::Stockholm => "stockholm",
+            Format::Nexus => "nexus",
+            Format::Stored => "stored",
+        };
+        Self { name: source.name().into(), format, compressed: source.is_compressed(), source: Some(source) }
     }
 }
 

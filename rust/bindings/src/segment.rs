@@ -8,9 +8,11 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use rankseq_core::Error;
-use rankseq_core::segment::annotation::{Annotation, Entry, read_gff};
-use rankseq_core::segment::finder::{Finder, Model};
-use rankseq_core::segment::{self, CodonView, Contig, Frame, GeneFormat, GeneticCode, Orfs, Strand, Transcript};
+use rankseq_core::segment::genes::annotation::{Annotation, CdsPart, Feature, Features, StartEvidence, read_gff};
+use rankseq_core::segment::genes::finder::{Finder, Model};
+use rankseq_core::segment::genes::{
+    self, CodonView, Contig, Frame, GeneFormat, GeneticCode, Orfs, Strand, Transcript, transl_except,
+};
 
 use crate::call::{PyWriter, UsageError, raise, run, run_with_progress};
 use crate::io::{Reader, Source};
@@ -20,7 +22,7 @@ fn genetic_code(number: u32) -> PyResult<&'static GeneticCode> {
 }
 
 /// The number of codons; each codon, its letter and its count; and notes.
-type UsageFields = (usize, segment::Usage, Vec<String>);
+type UsageFields = (usize, genes::Usage, Vec<String>);
 
 #[pyfunction]
 pub fn write_codons(
@@ -44,7 +46,7 @@ pub fn write_codons(
         _ => CodonView::Usage,
     };
     run_with_progress(py, 1, progress, move || {
-        let (total, usage) = segment::write_codons(&mut reader, &frames, code, view, PyWriter(file))?;
+        let (total, usage) = genes::write_codons(&mut reader, &frames, code, view, PyWriter(file))?;
         Ok((total, usage, reader.notes()))
     })
 }
@@ -61,18 +63,51 @@ pub struct GeneSource(Option<Origin>);
 
 type Spans = Vec<(usize, usize)>;
 
-/// A GenBank feature, as Python has read it.
+/// A GenBank or EMBL CDS, as Python has read it.
 #[derive(FromPyObject)]
-struct FeatureFields {
+struct FlatFileCds {
     id: String,
     gene: String,
     contig: String,
-    strands: Vec<i8>,
+    is_reverse: bool,
     exons: Spans,
     cds: Spans,
     phase: usize,
+    lacks_start: bool,
     code: Option<u32>,
-    scrambled: bool,
+    transl_except: Vec<String>,
+    is_trans_spliced: bool,
+    has_exception: bool,
+    translation: Option<String>,
+}
+
+impl FlatFileCds {
+    fn into_feature(self, file: &str) -> rankseq_core::Result<Feature> {
+        let refuse = |cause: String| Error::in_record(file, format!("CDS {}", self.id), cause);
+        let code = self.code.map(GeneticCode::numbered).transpose().map_err(|error| refuse(error.to_string()))?;
+        let recodings = self.transl_except.iter().map(|value| transl_except::parse(value).map_err(refuse));
+        let recodings = recodings.collect::<rankseq_core::Result<Vec<_>>>()?.concat();
+        let part = CdsPart {
+            phase: Some(self.phase),
+            start: if self.lacks_start { StartEvidence::Partial } else { StartEvidence::Whole },
+            ..CdsPart::default()
+        };
+        Ok(Feature {
+            id: self.id,
+            gene: self.gene,
+            contig: self.contig,
+            strand: Some(if self.is_reverse { Strand::Reverse } else { Strand::Forward }),
+            exons: self.exons.into_iter().map(|(start, end)| start..end).collect(),
+            cds: self.cds.into_iter().map(|(start, end)| CdsPart { span: start..end, ..part.clone() }).collect(),
+            recodings,
+            code,
+            is_one_cds: true,
+            is_trans_spliced: self.is_trans_spliced,
+            has_exception: self.has_exception,
+            translation: self.translation.map(String::into_bytes),
+            ..Feature::default()
+        })
+    }
 }
 
 #[pymethods]
@@ -99,24 +134,18 @@ impl GeneSource {
 
     #[staticmethod]
     fn gff(py: Python, source: &mut Source, code: u32) -> PyResult<Self> {
-        let (source, code) = (source.take()?, genetic_code(code)?);
-        Ok(Self(Some(Origin::Annotation(run(py, 1, move || read_gff(source, code))?))))
+        let source = source.take()?;
+        let file = source.name().to_owned();
+        let code = genetic_code(code)?;
+        Ok(Self(Some(Origin::Annotation(run(py, 1, move || Annotation::new(&file, read_gff(source)?, code))?))))
     }
 
     #[staticmethod]
-    fn features(file: &str, features: Vec<FeatureFields>, circular: Vec<String>, code: u32) -> PyResult<Self> {
-        let entry = |FeatureFields { id, gene, contig, strands, exons, cds, phase, code, scrambled }| {
-            let exons = exons.into_iter().map(|(start, end)| start..end).collect();
-            let cds = cds.into_iter().map(|(start, end)| (start..end, Some(phase))).collect();
-            let refuse = |error: Error| raise(Error::in_record(file, format!("CDS {id}"), error.to_string()));
-            let code = code.map(GeneticCode::numbered).transpose().map_err(refuse)?;
-            let (forward, reverse) = (strands.contains(&1), strands.contains(&-1));
-            Ok(Entry { id, gene, contig, forward, reverse, exons, cds, stop_codon: Vec::new(), code, scrambled })
-        };
-        let entries = features.into_iter().map(entry).collect::<PyResult<_>>()?;
-        Ok(Self(Some(Origin::Annotation(
-            Annotation::new(file, entries, circular, genetic_code(code)?).map_err(raise)?,
-        ))))
+    fn features(file: &str, cdss: Vec<FlatFileCds>, circular_contigs: Vec<String>, code: u32) -> PyResult<Self> {
+        let transcripts = cdss.into_iter().map(|cds| cds.into_feature(file).map_err(raise)).collect::<PyResult<_>>()?;
+        let features = Features { transcripts, circular_contigs, recoded_stops: Vec::new() };
+        let annotation = Annotation::new(file, features, genetic_code(code)?).map_err(raise)?;
+        Ok(Self(Some(Origin::Annotation(annotation))))
     }
 
     /// With `output`, a file and a format, each record's genes are written and then dropped.
@@ -135,13 +164,13 @@ impl GeneSource {
         let mut output =
             output.map(|(file, format)| (BufWriter::with_capacity(1 << 17, PyWriter(file)), gene_format(&format)));
         let (contigs, dna, counts, notes, fits) = run_with_progress(py, threads, progress, move || {
-            let source: &mut dyn segment::GeneSource = match &mut origin {
+            let source: &mut dyn genes::GeneSource = match &mut origin {
                 Origin::Orfs(orfs) => orfs,
                 Origin::Finder(finder) => finder,
                 Origin::Annotation(annotation) => annotation,
             };
             let (mut contigs, mut dna, mut counts) = (Vec::new(), Vec::new(), [0; 4]);
-            let notes = segment::scan(reader, source, only.as_deref(), |contig, bases| {
+            let notes = genes::scan(reader, source, only.as_deref(), |contig, bases| {
                 let genes = contig.transcripts.chunk_by(|a, b| a.gene == b.gene).count();
                 counts
                     .iter_mut()

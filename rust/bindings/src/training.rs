@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use rankseq_core::segment::Strand;
-use rankseq_core::segment::finder::{self, Model, Tables, Weights};
+use rankseq_core::segment::genes::Strand;
+use rankseq_core::segment::genes::finder::{self, Model, Tables, Weights};
 
 use crate::call::{PyWriter, raise, run};
 

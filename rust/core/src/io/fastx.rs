@@ -21,9 +21,23 @@ fn without_mark(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii_start()
 }
 
+/// Whether the text after `+` repeats a read's name. Trimmers and correctors change the comment or add a mate's
+/// number in one of the two places only.
+fn names_the_read(repeated: &[u8], name: &[u8]) -> bool {
+    fn without_mate(name: &[u8]) -> &[u8] {
+        name.strip_suffix(b"/1").or(name.strip_suffix(b"/2")).unwrap_or(name)
+    }
+    let first_word = repeated.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    first_word == name || without_mate(first_word) == name || first_word == without_mate(name)
+}
+
 impl Parser {
     pub fn new(source: Source, alphabet: Alphabet) -> Self {
         Self { file: source.name().into(), lines: Lines::new(source), alphabet, marker: None, dropped_gaps: 0 }
+    }
+
+    pub fn lacks_closing_block(&self) -> bool {
+        self.lines.source().lacks_closing_block()
     }
 
     /// Appends the next record; false at the end.
@@ -85,7 +99,7 @@ impl Parser {
             self.advance_within_read(batch)?;
             let line = self.lines.line();
             if let [b'+', repeated @ ..] = line {
-                if !repeated.is_empty() && repeated != batch.open_title() && repeated != batch.open_name() {
+                if !repeated.is_empty() && !names_the_read(repeated, batch.open_name()) {
                     return Err(self.fault(batch, "the '+' line names another read"));
                 }
                 break;

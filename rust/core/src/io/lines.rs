@@ -31,6 +31,10 @@ impl Lines {
         &self.buffer[self.line.clone()]
     }
 
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
     pub fn number(&self) -> u64 {
         self.number
     }

@@ -3,6 +3,8 @@
 mod batch;
 mod cells;
 mod fastx;
+mod format;
+mod gzip;
 mod lines;
 mod names;
 mod reader;
@@ -12,10 +14,11 @@ mod unpack;
 
 pub use batch::{Batch, Record};
 pub use cells::cell;
+pub use format::Format;
 pub use lines::Lines;
 pub use names::Names;
 pub use reader::{Given, Reader};
-pub use source::{Format, Source};
+pub use source::Source;
 pub use texts::Texts;
 
 /// The longest record, which is also the longest contig that SAM and BAM can describe.

@@ -42,6 +42,10 @@ impl Names {
         if record.qualities.is_empty() { self.add(file, record) } else { Ok(()) }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.hashes.is_empty()
+    }
+
     pub fn contains(&self, name: &str) -> bool {
         self.names.iter().any(|known| known == name.as_bytes())
     }

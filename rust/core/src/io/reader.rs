@@ -1,7 +1,7 @@
 //! Records from a file or from memory, normalised alike, with notes on what was mended.
 
 use super::fastx::Parser;
-use super::{Batch, Format, Source};
+use super::{Batch, Format, Record, Source};
 use crate::error::with_commas;
 use crate::seq::Alphabet;
 use crate::{Error, Result};
@@ -68,6 +68,16 @@ impl Reader {
     /// Replaces `batch` with records of about `size` bytes, at least one; false at the end.
     /// Empty records are skipped.
     pub fn fill(&mut self, batch: &mut Batch, size: usize) -> Result<bool> {
+        self.fill_with(batch, size, |_| Ok(true))
+    }
+
+    /// The same, with only the records that `keep` accepts.
+    pub fn fill_with(
+        &mut self,
+        batch: &mut Batch,
+        size: usize,
+        mut keep: impl FnMut(Record) -> Result<bool>,
+    ) -> Result<bool> {
         batch.clear();
         while (batch.is_empty() || batch.size() < size) && self.append(batch)? {
             let last = batch.get(batch.len() - 1);
@@ -76,6 +86,8 @@ impl Reader {
                 if self.first_skipped.len() < 3 {
                     self.first_skipped.push(last.name_text());
                 }
+                batch.truncate(batch.len() - 1);
+            } else if !keep(last)? {
                 batch.truncate(batch.len() - 1);
             }
         }
@@ -149,12 +161,15 @@ impl Reader {
         let gaps = match &self.origin {
             Origin::File(Parser { dropped_gaps, .. }) | Origin::Memory { dropped_gaps, .. } => *dropped_gaps,
         };
+        let lacks_closing_block = matches!(&self.origin, Origin::File(parser) if parser.lacks_closing_block());
+        let unclosed = "it lacks BGZF's closing block. Some sequencers leave that out, and the file seems whole";
         let more = if self.skipped > self.first_skipped.len() as u64 { ", ..." } else { "" };
         let skipped = format!("{} empty record(s): {}{more}", with_commas(self.skipped), self.first_skipped.join(", "));
         [
             (gaps > 0, format!("dropped {} gap character(s)", with_commas(gaps as u64))),
             (self.skipped > 0, format!("skipped {skipped}")),
             (self.phred64, "converted Phred+64 qualities to Phred+33".into()),
+            (lacks_closing_block, unclosed.into()),
         ]
         .into_iter()
         .filter_map(|(applies, note)| applies.then(|| format!("{}: {note}", self.name)))
@@ -190,7 +205,7 @@ mod tests {
         let source = Source::from_stream("test".into(), Box::new(Trickle(Vec::from(text).into_iter())))?;
         let mut batch = Batch::default();
         Reader::new(source, Alphabet::Dna)?.fill(&mut batch, usize::MAX)?;
-        let show = |r: crate::io::Record| String::from_utf8_lossy(&[r.name, r.letters, r.qualities].join(&b' ')).into();
+        let show = |r: Record| String::from_utf8_lossy(&[r.name, r.letters, r.qualities].join(&b' ')).into();
         Ok(batch.iter().map(show).collect())
     }
 

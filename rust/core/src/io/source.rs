@@ -4,33 +4,24 @@ use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::unpack::{Stream, unpack};
+use super::format::{Format, PHYLIP_HEAD_LEN, phylip_columns};
+use super::unpack::{Stream, Unpacked, unpack};
 use crate::error::with_commas;
 use crate::parallel::checkpoint;
-use crate::{Error, Result, store};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// FASTA or FASTQ.
-    Sequences,
-    /// Any other text.
-    Text,
-    GenBank,
-    Embl,
-    /// One of our own stored files.
-    Stored,
-}
+use crate::{Error, Result};
 
 pub struct Source {
     name: String,
     format: Format,
     compressed: bool,
+    lacks_closing_block: Arc<AtomicBool>,
     stream: Stream,
 }
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-const WEB_PAGES: [&[u8]; 3] = [b"<!doctype", b"<html", b"<?xml"];
 
 impl Source {
     /// The path `-` is standard input.
@@ -45,32 +36,20 @@ impl Source {
     }
 
     pub fn from_stream(name: String, stream: Stream) -> Result<Self> {
-        let (head, compressed, stream) = unpack(stream).map_err(|error| unreadable(&name, &error))?;
-        if head.starts_with(b"\xFF\xFE") || head.starts_with(b"\xFE\xFF") {
-            return Err(Error::in_file(&name, "the text is UTF-16. Save it as UTF-8"));
+        let Unpacked { head, mut rest, was_compressed, lacks_closing_block } =
+            unpack(stream).map_err(|error| unreadable(&name, &error))?;
+        let mut head = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&head).to_vec();
+        if phylip_columns(&head).is_some() {
+            (&mut rest).take(PHYLIP_HEAD_LEN).read_to_end(&mut head).map_err(|error| unreadable(&name, &error))?;
         }
-        let head = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&head).to_vec();
-        let format = match head.trim_ascii_start() {
-            text if text.starts_with(store::MAGIC) => Format::Stored,
-            text if text.starts_with(b"LOCUS ") => Format::GenBank,
-            text if text.starts_with(b"ID   ") => Format::Embl,
-            text if text.starts_with(b"BAM\x01") || text.starts_with(b"BCF\x02") => {
-                return Err(Error::in_file(&name, "BAM and BCF are not read. Use `samtools fastq` or `bcftools view`"));
-            }
-            text if text.contains(&0) => {
-                return Err(Error::in_file(&name, "this is binary data or UTF-16, not text in UTF-8"));
-            }
-            text if WEB_PAGES.iter().any(|start| text.to_ascii_lowercase().starts_with(start)) => {
-                return Err(Error::in_file(&name, "this is HTML or XML. Did a download fail?"));
-            }
-            [b'>' | b'@', ..] => Format::Sequences,
-            // An old FASTA comment, unless it is the empty corner of a table.
-            [b';', rest @ ..] if !rest.iter().take_while(|&&byte| byte != b'\n').any(|&byte| byte == b';') => {
-                Format::Sequences
-            }
-            _ => Format::Text,
-        };
-        Ok(Self { name, format, compressed, stream: Box::new(Cursor::new(head).chain(stream)) })
+        let format = Format::of(&head).map_err(|cause| Error::in_file(&name, cause))?;
+        let stream = Box::new(Cursor::new(head).chain(rest));
+        Ok(Self { name, format, compressed: was_compressed, lacks_closing_block, stream })
+    }
+
+    /// Whether this is BGZF FASTQ that seems whole but has no closing block. It is known once all has been read.
+    pub fn lacks_closing_block(&self) -> bool {
+        self.lacks_closing_block.load(Relaxed)
     }
 
     pub fn name(&self) -> &str {
@@ -121,6 +100,7 @@ fn unreadable(name: &str, error: &io::Error) -> Error {
         ErrorKind::UnexpectedEof => "the compressed data is truncated. Is the download complete?".into(),
         ErrorKind::OutOfMemory => "there is not enough memory to read it".into(),
         ErrorKind::NotFound => "there is no such file".into(),
+        _ if error.raw_os_error() == Some(libc::EBADF) => "it is closed".into(),
         _ if error.raw_os_error().is_some() => format!("it cannot be read: {}", error.kind()),
         _ => format!("the compressed data is damaged ({error})"),
     };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::segment::code::{kmer_number, reverse_complement};
+use crate::segment::genes::genetic_code::{kmer_number, reverse_complement};
 use crate::store::{self, Kind, Stored};
 use crate::{Error, Result};
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::{prelude::*, u8x64};
 use rayon::prelude::*;
 
-use super::code::{codon_numbers, codons_of, reverse_complement};
+use super::genetic_code::{codon_numbers, codons_of, reverse_complement};
 use super::{Contig, GeneSource, GeneticCode, Strand, Transcript};
 use crate::io::Record;
 use crate::parallel::{advance, checkpoint};
@@ -163,7 +163,7 @@ impl GeneSource for Orfs {
                 gene: id.clone(),
                 id,
                 has_start,
-                ..Transcript::coded_by(record.letters, strand, cds, self.code)
+                ..Transcript::from_cds(record.letters, strand, cds, self.code)
             }
         };
         let transcripts = frames.into_par_iter().enumerate().map(transcribe).collect();

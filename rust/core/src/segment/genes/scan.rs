@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const BATCH: usize = 4 << 20;
 
 pub trait GeneSource: Sync {
-    /// Sees the first records before any are searched.
+    /// Sees the first of the wanted records before any are searched.
     fn prepare(&mut self, _first: &Batch) -> Result<()> {
         Ok(())
     }
@@ -30,25 +30,29 @@ pub fn scan(
     only: Option<&[String]>,
     mut take: impl FnMut(Contig, &[u8]) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let (mut batch, mut names) = (Batch::default(), Names::default());
-    if !reader.fill(&mut batch, BATCH)? {
-        return Err(reader.nothing_read());
+    let file = reader.name().to_owned();
+    let mut names = Names::default();
+    let mut is_wanted = |record: Record| {
+        names.add(&file, record)?;
+        Ok(only.is_none_or(|only| only.contains(&record.name_text())))
+    };
+    let mut batch = Batch::default();
+    if reader.fill_with(&mut batch, BATCH, &mut is_wanted)? {
+        source.prepare(&batch)?;
     }
-    source.prepare(&batch)?;
     while !batch.is_empty() {
-        let mut records = Vec::new();
-        for record in batch.iter() {
-            names.add(reader.name(), record)?;
-            records.extend(only.is_none_or(|only| only.contains(&record.name_text())).then_some(record));
-        }
+        let records: Vec<Record> = batch.iter().collect();
         let found = records.par_iter().map(|&record| checkpoint().and_then(|()| source.contig(record)));
         for (contig, record) in found.collect::<Vec<_>>().into_iter().zip(records) {
             take(contig?, record.letters)?;
         }
-        reader.fill(&mut batch, BATCH)?;
+        reader.fill_with(&mut batch, BATCH, &mut is_wanted)?;
+    }
+    if names.is_empty() {
+        return Err(reader.nothing_read());
     }
     if let Some(absent) = only.into_iter().flatten().find(|&name| !names.contains(name)) {
-        return Err(Error::in_file(reader.name(), format!("it has no record {absent}")));
+        return Err(Error::in_file(&file, format!("it has no record {absent}")));
     }
     Ok([reader.notes(), source.finish(reader.name(), &names)?].concat())
 }

@@ -99,7 +99,7 @@ pub(super) fn codon_numbers<S: Simd>(simd: S, letters: [&[u8]; 3]) -> (u8x64<S>,
 impl GeneticCode {
     /// ```
     /// let mut protein = Vec::new();
-    /// rankseq_core::segment::GeneticCode::numbered(1).unwrap().translate(b"ATGGCNNNNTARA", &mut protein);
+    /// rankseq_core::segment::genes::GeneticCode::numbered(1).unwrap().translate(b"ATGGCNNNNTARA", &mut protein);
     /// assert_eq!(protein, b"MAX*");
     /// ```
     pub fn numbered(number: u32) -> Result<&'static Self> {
@@ -121,6 +121,18 @@ impl GeneticCode {
 
     pub fn is_start(&self, codon: &[u8]) -> bool {
         codons_of(codon) & !self.starts == 0
+    }
+
+    /// Whether a CDS that opens with this codon is taken to be whole, if nothing says. The standard code allows CTG
+    /// and TTG too, but a nuclear CDS that opens so is nearly always partial.
+    pub fn is_usual_start(&self, codon: &[u8]) -> bool {
+        codon == b"ATG" || self.number != 1 && self.is_start(codon)
+    }
+
+    /// Whether a whole CDS may open with this codon. Files of bacterial genes often name no code, so the standard
+    /// code stands for the bacterial one too, which differs only in its starts.
+    pub fn may_be_start(&self, codon: &[u8]) -> bool {
+        self.is_start(codon) || self.number == 1 && Self::numbered(11).is_ok_and(|code| code.is_start(codon))
     }
 
     pub fn is_stop(&self, codon: &[u8]) -> bool {

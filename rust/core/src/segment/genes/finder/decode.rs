@@ -6,11 +6,20 @@
 //! that no stop forms across it.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
-use super::Prediction;
 use super::evidence::{ACCEPTOR, DONOR, START, STOP, Site, Stretch};
 use super::model::{Model, SIGNALS, UNIT, Weights};
-use crate::segment::Strand;
+use crate::segment::genes::Strand;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    pub strand: Strand,
+    pub exons: Vec<Range<usize>>,
+    pub phase: usize,
+    pub has_start: bool,
+    pub score: f64,
+}
 
 /// What a gene pays for running off the end of its record.
 const PARTIAL: f64 = -3.0;

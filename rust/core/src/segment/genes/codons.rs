@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::code::{codon_text, kmer_number};
+use super::genetic_code::{codon_text, kmer_number};
 use super::writers::{PIECE, wrap};
 use super::{GeneticCode, Strand};
 use crate::Result;

@@ -13,9 +13,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+pub use decode::Prediction;
 pub use model::{Model, Tables, Weights};
 
-use super::{Contig, GeneSource, GeneticCode, Strand, Transcript};
+use super::{Contig, GeneSource, GeneticCode, Transcript};
 use crate::Result;
 use crate::io::{Batch, Record};
 use crate::parallel::{advance, checkpoint};
@@ -26,15 +27,6 @@ use evidence::{Stretch, stretch};
 const STRETCH: usize = 1 << 13;
 const SAMPLES: usize = 12;
 const SAMPLE_LEN: usize = 25_000;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Prediction {
-    pub strand: Strand,
-    pub exons: Vec<Range<usize>>,
-    pub phase: usize,
-    pub has_start: bool,
-    pub score: f64,
-}
 
 fn cuts(len: usize, step: usize) -> Vec<Range<usize>> {
     // The end of the last base is a site too.
@@ -110,7 +102,7 @@ impl GeneSource for Finder {
         let (name, code) = (record.name_text(), GeneticCode::numbered(1)?);
         let transcribe = |(Prediction { strand, exons, phase, has_start, score }, number)| {
             let (gene, coded) =
-                (format!("{name}_g{number}"), Transcript::coded_by(record.letters, strand, exons, code));
+                (format!("{name}_g{number}"), Transcript::from_cds(record.letters, strand, exons, code));
             Transcript { id: format!("{gene}.t1"), gene, phase, has_start, score: Some(score), ..coded }
         };
         let genes = predict(&self.models[self.chosen], record.letters, STRETCH)?;
@@ -123,7 +115,8 @@ impl GeneSource for Finder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::segment::code::kmer_number;
+    use crate::segment::genes::Strand;
+    use crate::segment::genes::genetic_code::kmer_number;
 
     fn model_and_dna() -> (Model, Vec<u8>) {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../python/rankseq/data/rice.rsg");

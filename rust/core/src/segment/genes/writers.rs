@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
 
-use super::{Contig, Transcript};
+use super::transcript::gene_span;
+use super::{Contig, Strand, Transcript, transl_except};
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +75,38 @@ fn partial_mark(transcript: &Transcript) -> &'static str {
     if transcript.has_start && transcript.has_stop() { "" } else { ";partial=true" }
 }
 
+/// Whether a reader would take the first codon for a start, though it is none.
+fn has_false_start(transcript: &Transcript) -> bool {
+    !transcript.has_start && transcript.first_codon().is_some_and(|codon| transcript.code.is_usual_start(codon))
+}
+
+/// The attributes that a CDS needs in GFF3 to give the same protein again.
+fn gff3_translation(transcript: &Transcript) -> String {
+    let mut text = String::new();
+    if transcript.code.number != 1 {
+        text += &format!(";transl_table={}", transcript.code.number);
+    }
+    for (index, value) in transl_except::values(transcript).enumerate() {
+        text += if index == 0 { ";transl_except=" } else { "," };
+        text += &gff_value(&value);
+    }
+    if has_false_start(transcript) {
+        text += &match transcript.strand {
+            Strand::Forward => format!(";start_range=.,{}", transcript.cds[0].start + 1),
+            Strand::Reverse => format!(";end_range={},.", transcript.cds[transcript.cds.len() - 1].end),
+        };
+    }
+    text
+}
+
+/// The same in GTF.
+fn gtf_translation(transcript: &Transcript) -> String {
+    let table = (transcript.code.number != 1).then(|| format!(" transl_table \"{}\";", transcript.code.number));
+    let recoded = transl_except::values(transcript).map(|value| format!(" transl_except \"{value}\";"));
+    let partial = has_false_start(transcript).then(|| " tag \"cds_start_NF\";".into());
+    table.into_iter().chain(recoded).chain(partial).collect()
+}
+
 impl GeneFormat {
     pub fn header(self) -> &'static [u8] {
         if matches!(self, Self::Gff3 | Self::FlatGff3) { b"##gff-version 3\n" } else { b"" }
@@ -95,7 +128,7 @@ impl GeneFormat {
                 );
             }
         }
-        for gene in contig.transcripts.chunk_by(|a, b| a.gene == b.gene) {
+        for gene in contig.genes() {
             let mut rows = Rows { text: &mut text, seqid: &seqid, sign: gene[0].strand.sign() as u8 };
             match self {
                 Self::Gff3 => add_gff3(&mut rows, gene),
@@ -110,6 +143,7 @@ impl GeneFormat {
     }
 
     fn add(self, rows: &mut Rows, transcript: &Transcript) -> Result<()> {
+        rows.sign = transcript.strand.sign() as u8;
         match self {
             Self::Gff3 | Self::FlatGff3 => {
                 let attributes = ["ID=", &gff_value(&transcript.id), partial_mark(transcript)];
@@ -132,20 +166,20 @@ impl GeneFormat {
 }
 
 fn add_gff3(rows: &mut Rows, gene: &[Transcript]) {
-    let span = gene.iter().map(Transcript::span).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0);
     // IDs are unique in a file, and some annotations have no transcripts to name.
     let prefix = if gene.iter().any(|transcript| transcript.id == transcript.gene) { "gene:" } else { "" };
     let gene_id = gff_value(&gene[0].gene);
-    rows.add("gene", &span, gene[0].score, None, &["ID=", prefix, &gene_id]);
+    rows.add("gene", &gene_span(gene), gene[0].score, None, &["ID=", prefix, &gene_id]);
     for transcript in gene {
-        let (id, number) = (gff_value(&transcript.id), transcript.code.number);
+        rows.sign = transcript.strand.sign() as u8;
+        let id = gff_value(&transcript.id);
         let attributes = ["ID=", &id, ";Parent=", prefix, &gene_id, partial_mark(transcript)];
         rows.add("mRNA", &transcript.span(), transcript.score, None, &attributes);
         transcript.exons.iter().for_each(|exon| rows.add("exon", exon, None, None, &["Parent=", &id]));
         transcript.introns().for_each(|intron| rows.add("intron", &intron, None, None, &["Parent=", &id]));
-        let table = if number == 1 { String::new() } else { format!(";transl_table={number}") };
+        let translation = gff3_translation(transcript);
         for (piece, phase) in transcript.locate(0..transcript.coding.len()) {
-            rows.add("CDS", &piece, None, Some(phase), &["ID=cds:", &id, ";Parent=", &id, &table]);
+            rows.add("CDS", &piece, None, Some(phase), &["ID=cds:", &id, ";Parent=", &id, &translation]);
         }
     }
 }
@@ -157,10 +191,13 @@ fn add_gtf(rows: &mut Rows, transcript: &Transcript) {
     rows.add("transcript", &transcript.span(), transcript.score, None, &attributes);
     transcript.exons.iter().for_each(|exon| rows.add("exon", exon, None, None, &attributes));
     let len = transcript.coding.len();
-    let stop = if transcript.has_stop() { len - (len - transcript.phase) % 3 - 3 } else { len };
-    let start_codon = 0..3 * transcript.has_start as usize;
-    for (kind, bases) in [("CDS", 0..stop), ("start_codon", start_codon), ("stop_codon", stop..len.min(stop + 3))] {
-        transcript.locate(bases).for_each(|(piece, phase)| rows.add(kind, &piece, None, Some(phase), &attributes));
+    let stop = transcript.stop_codon().map_or(len..len, |codon| transcript.codon_offsets(codon..codon + 1));
+    let translation = gtf_translation(transcript);
+    for (piece, phase) in transcript.locate(0..stop.start) {
+        rows.add("CDS", &piece, None, Some(phase), &[&attributes.concat(), &translation]);
+    }
+    for (kind, offsets) in [("start_codon", 0..3 * transcript.has_start as usize), ("stop_codon", stop)] {
+        transcript.locate(offsets).for_each(|(piece, phase)| rows.add(kind, &piece, None, Some(phase), &attributes));
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::model::{HEXAMERS, Model, REACH, SIGNALS, UNKNOWN};
-use crate::segment::code::{codon_text, readings};
+use crate::segment::genes::genetic_code::{codon_text, readings};
 use crate::seq::ones;
 use crate::simd::vectorized;
 

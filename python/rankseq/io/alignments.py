@@ -1,0 +1,124 @@
+"""Alignments in PHYLIP, Clustal, Stockholm and NEXUS."""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from typing import TypeAlias
+
+from rankseq import _core
+from rankseq.errors import InputError
+
+#: Each sequence's name, and its letters with their gaps.
+Rows: TypeAlias = list[tuple[str, str]]
+
+#: The core's name for each format, and the one that users know.
+ALIGNMENT_FORMATS = {"phylip": "PHYLIP", "clustal": "Clustal", "stockholm": "Stockholm", "nexus": "NEXUS"}
+#: The columns that a name takes in strict PHYLIP.
+_NAME_WIDTH = 10
+
+
+def read_alignment(source: _core.Source) -> Rows:
+    """The one alignment in a file. A blank in a name becomes an underscore, as in the trees that are made from it."""
+    title = ALIGNMENT_FORMATS[source.format]
+    text = io.StringIO(source.read().decode(errors="replace").strip(), newline=None).read()
+    try:
+        alignments = [_phylip(text)] if source.format == "phylip" else _through_biopython(text, source.format)
+    except InputError as error:
+        raise InputError(f"this {title} file cannot be read: {error.cause}", source.name) from error
+    if len(alignments) != 1:
+        raise InputError(f"this {title} file holds {len(alignments):,} alignments, and one is needed", source.name)
+    return [("_".join(name.split()), letters) for name, letters in alignments[0]]
+
+
+def _through_biopython(text: str, format: str) -> list[Rows]:
+    from Bio import AlignIO
+    from Bio.Nexus.Nexus import NexusError
+
+    if format == "clustal":
+        # Programs differ in how they pad the line of stars and count the letters, and we need neither.
+        header, _, blocks = text.partition("\n")
+        text = f"{header}\n" + re.sub(r"(?m)^[ \t]+[*:.][ *:.]*$|[ \t]+\d+[ \t]*$", "", blocks)
+    elif format == "stockholm":
+        if not text.endswith("//"):
+            raise InputError("it has no closing '//'. Is it complete?")
+        text = re.sub(r"(?m)^#=.*\n", "", text).replace("\t", " ")
+    else:
+        text = re.sub(r"(?ims)^\s*begin\s+(?!taxa|data|characters)\w+\s*;.*?\bend(?:block)?\s*;", "", text)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            alignments = list(AlignIO.parse(io.StringIO(text + "\n"), format))
+    except (ValueError, AssertionError, LookupError, TypeError, AttributeError, RuntimeError, NexusError) as error:
+        cause = str(error) if isinstance(error, ValueError | NexusError) else ""
+        raise InputError(" ".join(cause.split())[:200] or "its rows do not line up. Is it complete?") from error
+    # Biopython makes repeated names in NEXUS unique, and keeps the name itself beside that.
+    return [
+        [(row.name if format == "nexus" else row.id, str(row.seq).replace("_", "-")) for row in rows]
+        for rows in alignments
+    ]
+
+
+def _phylip(text: str) -> Rows:
+    """Nothing in PHYLIP says which of its four layouts it has, so this takes the one that gives the declared size.
+
+    Biopython has to be told the layout, and lacks the one that PAML writes.
+    """
+    header, *lines = filter(str.strip, text.split("\n"))
+    count, columns = map(int, header.split()[:2])
+    layouts = (
+        layout(lines, count, columns, split) for layout in (_interleaved, _sequential) for split in (_relaxed, _strict)
+    )
+    fitting = [
+        rows for rows in layouts if len(rows) == count and all(name and len(row) == columns for name, row in rows)
+    ]
+    if not fitting:
+        raise InputError(f"it does not hold {count:,} sequences of {columns:,} columns, as its first line says")
+    if any([row for _, row in rows] != [row for _, row in fitting[0]] for rows in fitting):
+        raise InputError("it could be interleaved or sequential. Save it as FASTA")
+    return _without_match_dots(fitting[0])
+
+
+def _relaxed(line: str) -> tuple[str, str]:
+    name, *letters = line.split()
+    return name, "".join(letters)
+
+
+def _strict(line: str) -> tuple[str, str]:
+    return line[:_NAME_WIDTH].strip(), "".join(line[_NAME_WIDTH:].split())
+
+
+def _interleaved(lines: list[str], count: int, _columns: int, split: Callable[[str], tuple[str, str]]) -> Rows:
+    first_block = map(split, lines[:count])
+    return [
+        (name, start + "".join("".join(lines[count + at :: count]).split()))
+        for at, (name, start) in enumerate(first_block)
+    ]
+
+
+def _sequential(lines: list[str], _count: int, columns: int, split: Callable[[str], tuple[str, str]]) -> Rows:
+    rows = []
+    remaining = iter(lines)
+    for line in remaining:
+        name, start = split(line)
+        parts = [start]
+        length = len(start)
+        while length < columns and (more := "".join(next(remaining, "").split())):
+            parts.append(more)
+            length += len(more)
+        rows.append((name, "".join(parts)))
+    return rows
+
+
+def _without_match_dots(rows: Rows) -> Rows:
+    """PAML and MEGA write a dot for the first row's letter. Where they do, no row spells that letter out."""
+    (_, first), *others = rows
+    if "." in first or not any("." in row for _, row in others):
+        return rows
+    if any(own == letter and own.isalpha() for _, row in others for own, letter in zip(row, first, strict=True)):
+        return rows
+    return [
+        (name, "".join(letter if own == "." else own for own, letter in zip(row, first, strict=True)))
+        for name, row in rows
+    ]
