@@ -28,6 +28,12 @@ pub fn mutate(rng: &mut Rng, bases: &[u8], rate: f64) -> Vec<u8> {
     copy
 }
 
+/// A copy in which each base has the chance `rate` of becoming another.
+pub fn substitute(rng: &mut Rng, bases: &[u8], rate: f64) -> Vec<u8> {
+    let change = |code: u8| b"ACGT"[(code ^ if rng.f64() < rate { rng.u8(1..4) } else { 0 }) as usize];
+    codes(bases).into_iter().map(change).collect()
+}
+
 pub fn reverse_complement(bases: &[u8]) -> Vec<u8> {
     let mut out = Vec::new();
     append_reverse_complement(bases, &mut out);

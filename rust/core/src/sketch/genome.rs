@@ -19,13 +19,19 @@ impl Sketch {
     /// Of the contigs that lie in `range`. An anchor is left out if it occurs twice, or if it lies so near to an
     /// unknown base or the end of a contig that a flank is incomplete.
     pub fn new(planes: Planes, range: Range<usize>, spacing: Spacing) -> Self {
+        Self::with_anchors(planes, range, spacing).0
+    }
+
+    /// Also returns where its anchors are.
+    pub fn with_anchors(planes: Planes, range: Range<usize>, spacing: Spacing) -> (Self, Vec<Anchor>) {
         let mut anchors: Vec<Anchor> = Vec::new();
         vectorized!(_ => scan_anchors(planes, range.clone(), spacing, #[inline(always)] |anchor| anchors.push(anchor)));
         anchors.sort_unstable_by_key(|anchor| anchor.hash);
         let unique = anchors.chunk_by(|a, b| a.hash == b.hash).filter(|copies| copies.len() == 1).flatten();
-        let (hashes, flanks) =
-            unique.filter_map(|&anchor| Some((anchor.hash, Flanks::new(flanks_around(planes, anchor))?))).unzip();
-        Self { spacing, hashes, flanks }
+        let (anchors, mut flanks): (Vec<Anchor>, Vec<Flanks>) =
+            unique.filter_map(|&anchor| Some((anchor, Flanks::new(flanks_around(planes, anchor))?))).unzip();
+        flanks.shrink_to_fit();
+        (Self { spacing, hashes: anchors.iter().map(|anchor| anchor.hash).collect(), flanks }, anchors)
     }
 
     /// Drops anchors until it is no denser than `spacing`.
