@@ -66,20 +66,25 @@ impl Columns {
         order.sort_by_key(|&genome| Reverse(reference.genomes[genome].len));
         let mut turn_of_node = vec![usize::MAX; tree.nodes.len()];
         order.iter().enumerate().for_each(|(turn, &genome)| turn_of_node[tips[genome]] = turn);
-        let align = |(turn, &genome): (usize, &usize)| {
+        let with_relatives = |(turn, &genome): (usize, &usize)| {
             let mut relatives = nearest_earlier(tree, tips[genome], &turn_of_node, turn.min(RELATIVES));
             // Near relatives may all be partial, and the longest is not.
             relatives.extend((turn > 0 && !relatives.contains(&0)).then_some(0));
-            align_to(
-                reference,
-                genome,
-                relatives.iter().flat_map(|&turn| reference.genomes[order[turn]].contigs.clone()).collect(),
-            )
+            (genome, relatives.into_iter().map(|turn| order[turn]).collect())
         };
-        let alignments: Vec<Vec<Vec<Alignment>>> = order.par_iter().enumerate().map(align).collect::<Result<_>>()?;
+        Self::by_plan(reference, &order.par_iter().enumerate().map(with_relatives).collect::<Vec<_>>())
+    }
+
+    /// `plan` lists each genome with the earlier ones to which it is aligned.
+    pub fn by_plan(reference: &Reference, plan: &[(usize, Vec<usize>)]) -> Result<Self> {
+        let align = |(genome, relatives): &(usize, Vec<usize>)| {
+            let contigs = relatives.iter().flat_map(|&relative| reference.genomes[relative].contigs.clone());
+            align_to(reference, *genome, contigs.collect())
+        };
+        let alignments: Vec<Vec<Vec<Alignment>>> = plan.par_iter().map(align).collect::<Result<_>>()?;
 
         let mut columns = Self { of_position: vec![u32::MAX; reference.positions().end], width: 0 };
-        for (&genome, alignments) in order.iter().zip(alignments) {
+        for (&(genome, _), alignments) in plan.iter().zip(alignments) {
             for (contig, hits) in reference.contigs[reference.genomes[genome].contigs.clone()].iter().zip(alignments) {
                 for hit in &hits {
                     each_aligned_pair(hit, contig.len, |ours, theirs| {
