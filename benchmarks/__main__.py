@@ -26,6 +26,7 @@ NAMES = [
     "tags",
     "ontology",
     "actuators",
+    "actuator_heuristics",
     "genomic",
     "effects",
     "embedding",

@@ -74,6 +74,23 @@ def planted_trial(seed, lines=150, repeats=6, noise=0.3, labels=False):
     return pandas.DataFrame({"line": [f"L{at}" for at in line]} | columns), exposed
 
 
+def planted_series(seed, trials, stress, interaction, scatter=0.2, lines=60):
+    """Trials with two stresses that shift overlapping traits, in two regions that suit different lines.
+
+    Each trial's means also have some `scatter` of their own. Returns the table, and each row's stresses and region.
+    """
+    rng = numpy.random.default_rng(seed)
+    line, trial = numpy.divmod(range(lines * trials), trials)
+    stresses = numpy.column_stack([rng.permutation(trials) < trials * share for share in (0.5, 0.3)]) * 1.0
+    regions = rng.permutation(trials) % 2
+    signatures = numpy.array([[-1, 1, -1, 0, 0], [-0.7, 0, -0.5, -1, 1]])
+    shifts = stress * stresses @ signatures + rng.normal(0, scatter, (trials, 5))
+    responses = rng.normal(0, interaction, (lines, 2, 5))[line, regions[trial]]
+    values = rng.normal(size=(lines, 5))[line] + shifts[trial] + responses + rng.normal(0, 0.7, (len(line), 5))
+    table = pandas.DataFrame(values).add_prefix("trait ").assign(trial=trial).set_index(pandas.Index(line, name="line"))
+    return table, stresses[trial], regions[trial]
+
+
 NOISES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
     "skewed": lambda rng, shape: rng.lognormal(0, 0.8, shape),
@@ -83,6 +100,7 @@ NOISES = {
         rng.normal(size=shape) + (rng.random((shape[0], 1)) < 0.03) * rng.normal(0, 10, shape)
     ),
     "shifted outliers": lambda rng, shape: rng.normal(size=shape) + (rng.random((shape[0], 1)) < 0.02) * 8,
+    "uniform": lambda rng, shape: rng.uniform(-2, 2, shape),
     "scores": lambda rng, shape: rng.normal(0, 0.7, shape).round(),
 }
 
