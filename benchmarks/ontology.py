@@ -13,7 +13,9 @@ def main() -> None:
         genes, classes, curated = rice_labels(DATA / "breeding/rice", column, obo)
         for evidence in ("auto", "shared-classes", "genes", "all-classes"):
             ontology = build_ontology(genes=genes, classes=classes, evidence=evidence)
-            edges, scores = sum(len(term.parents) for term in ontology.terms), ontology.compare(curated)[:2]
+            edges = sum(len(term.parents) for term in ontology.terms)
+            agreement = ontology.compare(curated)
+            scores = (agreement.precision, agreement.recall)
             table.row(
                 [f"{len(genes)} of {column}", evidence, edges, *(f"{score:.3f}" if edges else "" for score in scores)]
             )

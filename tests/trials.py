@@ -51,3 +51,21 @@ def rice_proteins(folder):
     truth = truth.notna().drop(columns="TO:0000387")
     splits = {"random": folds.fold_random.to_numpy(), "homology": folds.fold_homology.to_numpy()}
     return [proteins[gene] for gene in folds.index], truth.loc[:, truth.sum() >= 20], splits, ontology
+
+
+#: As (ID, name, parent). A trait and a method have one name, and two more names differ only in punctuation.
+NAMESAKES = [
+    ("X:1", "angle", None),
+    ("X:2", "method", None),
+    ("X:3", "leaf angle", "X:1"),
+    ("X:4", "leaf angle", "X:2"),
+    ("X:5", "flag leaf angle", "X:3"),
+    ("X:6", "NAD(P)H use", None),
+    ("X:7", "NADPH use", None),
+]
+
+
+def write_obo(path, terms):
+    stanzas = (f"\n[Term]\nid: {id}\nname: {name}\n" + f"is_a: {parent}\n" * bool(parent) for id, name, parent in terms)
+    path.write_text("format-version: 1.4\n" + "".join(stanzas))
+    return path

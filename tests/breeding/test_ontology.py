@@ -1,9 +1,10 @@
+import pandas
 import pronto
 import pytest
-from trials import rice_labels
+from trials import NAMESAKES, rice_labels, write_obo
 
-from rankseq import InputError
-from rankseq.breeding import build_ontology, read_obo
+from rankseq import InputError, InputWarning, UsageError
+from rankseq.breeding import build_ontology, ontology_from_table, read_obo
 from rankseq.breeding.programme import EFFECTS
 
 
@@ -76,7 +77,8 @@ def test_obo_is_read_back_with_its_names_intact(tmp_path):
         "[child]": [odd],
     }
     assert read_obo(tmp_path / "effects.obo").term("twin").labels == [odd]
-    assert ontology.compare(tmp_path / "effects.obo")[:2] == (1, 1)
+    agreement = ontology.compare(tmp_path / "effects.obo")
+    assert (agreement.precision, agreement.recall) == (1, 1)
     (tmp_path / "broken.obo").write_text("format-version: 1.4\n\n[Term]\nname: no id\n")
     with pytest.raises(InputError, match=r"broken\.obo"):
         read_obo(tmp_path / "broken.obo")
@@ -125,3 +127,46 @@ def test_the_command_finds_the_programmes_hierarchy(programme, cli, tmp_path):
         for effect, own in EFFECTS.items()
     )
     assert "blast resistance" in (tmp_path / "found.svg").read_text()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_name_that_two_terms_share_means_neither(tmp_path, order):
+    curated = read_obo(write_obo(tmp_path / "terms.obo", NAMESAKES[::order]))
+    assert "leaf angle" not in curated
+    with pytest.raises(InputError, match="X:3 or X:4"):
+        curated.ancestors("Leaf angle")
+    assert curated.ancestors("X:5") == {"leaf angle (X:3)", "angle"}
+    assert curated.parents("leaf angle (X:3)") == {"angle"}
+    assert (curated.term("NAD(P)H use").id, curated.term("NADPH use").id, "nadph use" in curated) == (
+        "X:6",
+        "X:7",
+        False,
+    )
+    with pytest.warns(InputWarning, match=r"leaf angle \(X:3 or X:4\)"):
+        agreement = build_ontology(["angle", "leaf angle", "flag leaf angle"]).compare(curated)
+    assert (agreement.precision, agreement.recall, agreement.unmapped) == (1, 1, ["leaf angle"])
+
+
+def test_ids_in_a_table_keep_their_own_terms(tmp_path):
+    table = pandas.DataFrame({"label": ["X:1", "X:3", "X:5", "X:6", "NADPH use"]})
+    ontology = ontology_from_table(table, curated=write_obo(tmp_path / "terms.obo", NAMESAKES))
+    assert list(ontology.agreement.mapped.values()) == ["X:1", "X:3", "X:5", "X:6", "X:7"]
+    assert (ontology.agreement.precision, ontology.agreement.recall) == (1, 1)
+
+
+def test_a_term_given_by_id_and_by_name_has_the_features_of_both(tmp_path):
+    table = pandas.DataFrame({"label": ["X:1", "angle", "X:5"], "features": ["a", "b", "a;b;c"]})
+    ontology = ontology_from_table(table, curated=write_obo(tmp_path / "terms.obo", NAMESAKES))
+    assert "2 feature(s) (a, b)" in ontology.why("flag leaf angle", "angle")
+
+
+def test_an_id_beats_a_name_and_stanzas_of_one_id_are_one_term(tmp_path):
+    terms = [("X:1", "root", None), ("X:2", "x1", None), ("X:3", "leaf", "X:1"), ("X:3", "leaf", "X:2")]
+    curated = read_obo(write_obo(tmp_path / "terms.obo", terms))
+    assert curated.term("X:1").labels == ["root"]
+    assert curated.parents("leaf") == {"root", "x1"}
+
+
+def test_classes_without_genes_are_refused():
+    with pytest.raises(UsageError, match="genes"):
+        build_ontology(["height"], classes={"G1": ["kinase"]})

@@ -4,7 +4,11 @@ from .effects import EffectClassifier as EffectClassifier
 from .effects import evaluate_effects as evaluate_effects
 from .ontology import Ontology as Ontology
 from .ontology import build_ontology as build_ontology
+from .ontology import ontology_from_table as ontology_from_table
 from .ontology import read_obo as read_obo
 from .programme import simulate_programme as simulate_programme
+from .training import cross_validate_effects as cross_validate_effects
+from .training import predict_effects as predict_effects
+from .training import train_effects as train_effects
 from .traits import TraitPredictor as TraitPredictor
 from .traits import evaluate_trait as evaluate_trait

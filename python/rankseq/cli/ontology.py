@@ -1,13 +1,12 @@
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Literal
 
 import click
 
+import rankseq.breeding
 from rankseq.cli import options, table_options
 from rankseq.cli.console import tell, write_report
-from rankseq.errors import few
 
 
 @click.command(
@@ -34,7 +33,7 @@ from rankseq.errors import few
 @click.option(
     "--tolerance", default=0.0, show_default=True, help="The share of a parent's features that may be lacking."
 )
-@click.option("--curated", metavar="FILE", help="An OBO file to compare with. It also names labels that are its IDs.")
+@click.option("--curated", metavar="FILE", help="An OBO file to compare with. Labels may be its IDs.")
 @options.draw("the hierarchy")
 @table_options.sheet
 @options.report
@@ -58,42 +57,25 @@ def command(
     """Arrange effects in a hierarchy.
 
     B descends from A when it has all of A's features. TABLE has a header, and a cell may hold a list, split by
-    semicolons. Without features or genes, the words of the labels serve. The output is OBO, or by the suffix a table
-    that says why each edge is there.
+    semicolons. Without features or genes, the words of the labels are their features. The output is OBO, or by the
+    suffix a table that says why each edge is there.
     """
     options.check_paths(inputs=[table, tags, curated], outputs=[output, draw, report])
-    if (features and genes) or (tags and classes) or ((tags or classes) and not genes):
-        raise click.UsageError("give --features, or --genes with --tags or --classes or neither")
-
-    from rankseq.breeding.ontology import build_ontology, read_obo
-    from rankseq.io.labels import lists_by
-    from rankseq.io.table import read_table
-
-    frame, reference = read_table(table, sheet), read_obo(curated) if curated else None
-    given = lists_by(frame, label, genes or features, genes="column" if genes else None)
-    if reference:
-        names = {term.id: term.labels[0] for term in reference.terms}
-        given = {names.get(key, key): items for key, items in given.items()}
-    known = lists_by(frame, genes, classes, genes="key") if classes else None
-    if tags:
-        known = lists_by(read_table(tags), "gene", "class", genes="key")
-    ontology = build_ontology(
-        None if genes else given,
-        genes=given if genes else None,
-        classes=known,
+    ontology = rankseq.breeding.ontology_from_table(
+        table,
+        label=label,
+        features=features,
+        genes=genes,
+        tags=tags,
+        classes=classes,
         evidence=evidence,
         tolerance=tolerance,
+        curated=curated,
+        sheet=sheet,
         seed=seed,
     )
-    ontology = replace(ontology, files=[table, tags, curated])
     ontology.write(output)
     if draw:
         ontology.draw(draw)
     write_report(ontology, report)
-    if merged := [f"{term.synonyms[0]!r} is {term.labels[0]!r}" for term in ontology.terms if term.synonyms]:
-        tell(f"note: merged the spellings of {len(merged):,} label(s): {few(merged)}")
-    if ontology.typos:
-        tell(f"note: kept apart, but perhaps typos: {few([f'{a!r} and {b!r}' for a, b in ontology.typos], 20)}")
     tell(ontology.describe())
-    if reference:
-        tell(ontology.compare(reference).describe())

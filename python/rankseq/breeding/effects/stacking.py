@@ -1,7 +1,7 @@
-"""Turns what each representation says of each label into one calibrated probability.
+"""Combines what each representation says about a label into one probability.
 
-The weights are fitted to predictions for training sequences that were left out: once each on its own, and once with
-all its homologues, as a sequence of a new family would be.
+Each representation shifts the label's probability away from its frequency. The weights of the shifts are fitted to
+training sequences that were left out twice: alone, and with all their homologues, as one of a new family would be.
 """
 
 from __future__ import annotations
@@ -13,77 +13,94 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
 
-from rankseq.arrays import Array
+from rankseq.arrays import Floats, Floats32, Indices, Reals
 
-#: A label's frequency votes as one neighbour of so many bits.
+# The next four were set on the rice proteins of benchmarks/effects.py.
+#: In the homologues' vote, a label's frequency counts as one homologue with this bit score.
 _PRIOR_BITS = 200
-_RIDGE = 3.0
-#: Keeps the weights small while there are few sequences to learn them from.
-_CAUTION = 2.0
-#: Weights so much above those of least Brier score give up a tenth of its gain, and find more true labels.
-_BOLDNESS = 1.3
+#: The penalty of kernel ridge regression.
+_KERNEL_RIDGE = 3.0
+#: The penalty on the weights, which keeps them small while there are few sequences.
+_WEIGHT_RIDGE = 2.0
+#: The weights of least Brier score are multiplied by this. It costs a tenth of their gain, and raises Fmax.
+_WEIGHT_INFLATION = 1.3
+
+#: A family's links pass the score that chance reaches once among all pairs by this many bits.
+_FAMILY_MARGIN_BITS = 3
+#: While common domains chain most sequences into one family, links need these growing shares of the self-score.
+_FAMILY_COVERAGES = (0, 0.05, 0.1, 0.2, 0.4)
+#: ARPACK's tolerance is relative, so the lowest eigenvalue is sought after a shift away from 0.
+_EIGENVALUE_SHIFT = 10
+_EIGENVALUE_TOLERANCE = 0.02
 
 
-def families(bits: Array) -> Array:
-    """Single linkage of the pairs that chance would not give once among all. If common domains chain most sequences
-    together, only pairs that are alike over more of their length count."""
-    own = numpy.minimum.outer(bits.diagonal(), bits.diagonal())
-    for share in (0, 0.05, 0.1, 0.2, 0.4):
-        linked = bits > numpy.maximum(2 * numpy.log2(len(bits)) + 3, share * own)
-        groups: Array = connected_components(csr_array(linked), directed=False)[1]
-        if 2 * numpy.bincount(groups).max() <= len(groups):
+def families(bit_scores: Floats) -> Indices:
+    """Each sequence's family, by single linkage of significant pairs."""
+    self_scores = numpy.minimum.outer(bit_scores.diagonal(), bit_scores.diagonal())
+    significant = 2 * numpy.log2(len(bit_scores)) + _FAMILY_MARGIN_BITS
+    for coverage in _FAMILY_COVERAGES:
+        linked = bit_scores > numpy.maximum(significant, coverage * self_scores)
+        numbers = connected_components(csr_array(linked), directed=False)[1]
+        if 2 * numpy.bincount(numbers).max() <= len(numbers):
             break
-    return groups
+    return numbers.astype(numpy.int64)
 
 
-def votes(bits: Array, centred: Array) -> Array:
-    """How far the neighbours move each label's frequency."""
-    return bits @ centred / (bits.sum(axis=1, keepdims=True) + _PRIOR_BITS)
+def homologue_votes(bit_scores: Floats, centred_labels: Floats) -> Floats:
+    """Sequences by labels: the shift from a vote of the homologues, weighted by their bit scores."""
+    shifts: Floats = bit_scores @ centred_labels / (bit_scores.sum(axis=1, keepdims=True) + _PRIOR_BITS)
+    return shifts
 
 
-def _inverse(kernel: Array, ridge: float) -> Array:
+def kernel_ridge(kernel: Floats, centred_labels: Floats, family_of: Indices) -> tuple[Floats, Floats]:
+    """The dual coefficients, and the shifts of all sequences when left out alone and then with their families."""
+    # Scores of homology are not quite a kernel, so the penalty must also cover any negative eigenvalue.
+    inverse = _regularised_inverse(kernel, _KERNEL_RIDGE - min(_lowest_eigenvalue(kernel), 0))
+    duals = inverse @ centred_labels
+    alone = centred_labels - duals / inverse.diagonal()[:, None]
+    with_family = alone.copy()
+    for family in numpy.flatnonzero(numpy.bincount(family_of) > 1):
+        rows = numpy.flatnonzero(family_of == family)
+        with_family[rows] = centred_labels[rows] - numpy.linalg.solve(inverse[numpy.ix_(rows, rows)], duals[rows])
+    return duals, numpy.vstack([alone, with_family])
+
+
+def _lowest_eigenvalue(kernel: Floats) -> float:
+    if len(kernel) <= 2:
+        return 0
+    start = numpy.random.default_rng(0).random(len(kernel))
+    shifted = kernel + _EIGENVALUE_SHIFT * numpy.eye(len(kernel))
+    lowest: float = eigsh(shifted, 1, which="SA", v0=start, tol=_EIGENVALUE_TOLERANCE)[0][0]
+    return lowest - _EIGENVALUE_SHIFT
+
+
+def _regularised_inverse(kernel: Floats, ridge: float) -> Floats32:
     """The ridge keeps the sum so well conditioned that 32 bits are enough."""
     total = kernel.astype(numpy.float32)
     total[numpy.diag_indices_from(total)] += ridge
     upper, _ = lapack.spotri(cholesky(total.T, overwrite_a=True), overwrite_c=True)
-    inverse: Array = upper + numpy.triu(upper, 1).T
+    inverse: Floats32 = upper + numpy.triu(upper, 1).T
     return inverse
 
 
-def ridge(kernel: Array, centred: Array, groups: Array) -> tuple[Array, Array]:
-    """The duals of kernel ridge regression, and its predictions for each sequence without it and without its group."""
-    # Scores of homology are not quite a kernel, and may have negative eigenvalues.
-    start = numpy.random.default_rng(0).random(len(kernel))
-    lowest = (
-        eigsh(kernel + 10 * numpy.eye(len(kernel)), 1, which="SA", v0=start, tol=0.02)[0][0] - 10
-        if len(kernel) > 2
-        else 0
-    )
-    inverse = _inverse(kernel, _RIDGE - min(lowest, 0))
-    duals = inverse @ centred
-    left_out = numpy.stack([centred - duals / inverse.diagonal()[:, None]] * 2)
-    for group in numpy.flatnonzero(numpy.bincount(groups) > 1):
-        rows = numpy.flatnonzero(groups == group)
-        left_out[1, rows] = centred[rows] - numpy.linalg.solve(inverse[numpy.ix_(rows, rows)], duals[rows])
-    return duals, left_out
-
-
-def terms(shifts: list[Array], bits: Array) -> Array:
-    """Terms by sequences by labels. Each shift counts apart for sequences with and without homologues."""
-    total = bits.sum(axis=1, keepdims=True)
+def split_by_homology(shifts: list[Floats], bit_scores: Floats) -> Floats32:
+    """Two terms for each shift, so that it has one weight for sequences with homologues and one for those without."""
+    total = bit_scores.sum(axis=1, keepdims=True)
     related = total / (total + _PRIOR_BITS)
     return numpy.array([shift * share for shift in shifts for share in (related, 1 - related)], numpy.float32)
 
 
-def fit_weights(terms: Array, centred: Array) -> Array:
-    """By least squares. None is below 0, so a representation that does not help gets no weight."""
+def fit_weights(terms: Floats32, centred_labels: Floats) -> Floats:
+    """By non-negative least squares, so a representation that does not help gets no weight."""
     design = terms.reshape(len(terms), -1)
-    root = numpy.linalg.cholesky((design @ design.T).astype(float) + _CAUTION * numpy.eye(len(terms)))
-    return _BOLDNESS * nnls(root.T, numpy.linalg.solve(root, design @ centred.ravel()))[0]
+    root = numpy.linalg.cholesky((design @ design.T).astype(float) + _WEIGHT_RIDGE * numpy.eye(len(terms)))
+    return _WEIGHT_INFLATION * nnls(root.T, numpy.linalg.solve(root, design @ centred_labels.ravel()))[0]
 
 
-def chances(frequencies: Array, shift: Array) -> Array:
-    """Their sum, bent so that it nears 0 and 1 and never passes them."""
-    room = numpy.where(shift < 0, frequencies, 1 - frequencies)
-    reach = abs(shift) / room
-    return frequencies + numpy.sign(shift) * room * numpy.where(reach < 0.5, reach, 1 - 0.25 / reach.clip(0.5))
+def to_probabilities(frequencies: Floats, shifts: Reals) -> Floats:
+    """Their sum, up to halfway to 0 or 1. From there it is squashed, so that it never gets there."""
+    room = numpy.where(shifts < 0, frequencies, 1 - frequencies)
+    share = abs(shifts) / room
+    squashed = numpy.where(share < 0.5, share, 1 - 0.25 / share.clip(0.5))
+    probabilities: Floats = frequencies + numpy.sign(shifts) * room * squashed
+    return probabilities

@@ -1,7 +1,5 @@
 """A hierarchy of effects: B descends from A when B has all of A's features."""
 
-from rankseq.breeding.ontology.build import build_ontology
-from rankseq.breeding.ontology.hierarchy import Agreement, Ontology
-from rankseq.breeding.ontology.obo import read_obo
+import lazy_loader
 
-__all__ = ["Agreement", "Ontology", "build_ontology", "read_obo"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

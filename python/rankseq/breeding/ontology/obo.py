@@ -1,70 +1,79 @@
-"""Ontologies in the OBO format, version 1.4."""
+"""Reads and writes terms in the OBO format, version 1.4."""
 
 from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rankseq import _core
-from rankseq.breeding.ontology.hierarchy import Ontology, Term
+from rankseq.breeding.ontology.terms import Term
 from rankseq.errors import InputError
-from rankseq.io.sequences import Path
 from rankseq.io.table.cells import iter_lines
+
+#: These begin a comment or a qualifier in an unquoted value.
+_RESERVED = "!{}"
+
+
+def obo_lines(terms: Sequence[Term]) -> Iterator[str]:
+    yield from ("format-version: 1.4", "ontology: effects")
+    for term in terms:
+        yield from ("", "[Term]", f"id: {term.id}", f"name: {_escape(term.labels[0], _RESERVED)}")
+        yield from (f"alt_id: {id}" for id in term.alt_ids)
+        if reasons := [f"Under {terms[parent].labels[0]}: {why}." for parent, why in term.parents.items() if why]:
+            yield f"comment: {_escape(' '.join(reasons), _RESERVED)}"
+        yield from (f"synonym: {_quote(synonym)} EXACT []" for synonym in (*term.labels[1:], *term.synonyms))
+        yield from (f"is_a: {terms[parent].id}" for parent in term.parents)
 
 
 def _escape(text: str, reserved: str) -> str:
     return re.sub(rf"[\\{reserved}]", r"\\\g<0>", re.sub(r"[\x00-\x1f]", " ", text).strip())
 
 
-def _quoted(text: str) -> str:
+def _quote(text: str) -> str:
     return '"' + _escape(text, '"') + '"'
 
 
-def obo_lines(ontology: Ontology) -> Iterator[str]:
-    yield from ("format-version: 1.4", "ontology: effects")
-    for term in ontology.terms:
-        yield from ("", "[Term]", f"id: {term.id}", f"name: {_escape(term.labels[0], '!{}')}")
-        if reasons := [
-            f"Under {ontology.terms[parent].labels[0]}: {why}." for parent, why in term.parents.items() if why
-        ]:
-            yield f"comment: {_escape(' '.join(reasons), '!{}')}"
-        yield from (f"synonym: {_quoted(synonym)} EXACT []" for synonym in (*term.labels[1:], *term.synonyms))
-        yield from (f"is_a: {ontology.terms[parent].id}" for parent in term.parents)
-
-
-def read_obo(path: Path) -> Ontology:
-    """The terms that are not obsolete, with their exact synonyms and their `is_a` edges."""
+def read_terms(source: _core.Source) -> list[Term]:
+    """The terms that are not obsolete. Stanzas with one ID are one term, as the format lays down."""
     import fastobo
 
-    source = _core.Source(path)
     text = "".join(line.strip() + "\n" for line in iter_lines(source))
     try:
-        frames = [
-            frame
-            for frame in fastobo.load(io.BytesIO(text.encode()), threads=1)
-            if isinstance(frame, fastobo.term.TermFrame)
-        ]
+        frames = list(fastobo.load(io.BytesIO(text.encode()), threads=1))
     except (SyntaxError, ValueError) as error:
         line = getattr(error, "lineno", None)
-        raise InputError(
-            f"it is not valid OBO ({getattr(error, 'msg', error)})", source.name, line and f"line {line}"
-        ) from error
-    terms, parents = list[Term](), list[list[str]]()
+        cause = f"it is not valid OBO ({getattr(error, 'msg', error)})"
+        raise InputError(cause, source.name, line and f"line {line}") from error
+
+    by_id: dict[str, Term] = {}
+    edges = []
+    obsolete = set()
     for frame in frames:
-        clauses = [(clause.raw_tag(), clause) for clause in frame]
-        if not any(tag == "is_obsolete" and clause.obsolete for tag, clause in clauses):
-            names = [clause.name.strip() for tag, clause in clauses if tag == "name"] or [str(frame.id)]
-            synonyms = [
-                clause.synonym.desc for tag, clause in clauses if tag == "synonym" and clause.synonym.scope == "EXACT"
-            ]
-            terms.append(
-                Term(str(frame.id), names[:1], synonyms + [str(c.alt_id) for tag, c in clauses if tag == "alt_id"])
-            )
-            parents.append([str(clause.term) for tag, clause in clauses if tag == "is_a"])
+        if not isinstance(frame, fastobo.term.TermFrame):
+            continue
+        term = by_id.setdefault(str(frame.id), Term(str(frame.id), []))
+        for clause in frame:
+            match clause.raw_tag():
+                case "name" if not term.labels:
+                    term.labels.append(clause.name.strip())
+                case "synonym" if clause.synonym.scope == "EXACT":
+                    term.synonyms.append(clause.synonym.desc)
+                case "alt_id":
+                    term.alt_ids.append(str(clause.alt_id))
+                case "is_a":
+                    edges.append((term, str(clause.term)))
+                case "is_obsolete" if clause.obsolete:
+                    obsolete.add(term.id)
+
+    terms = [term for term in by_id.values() if term.id not in obsolete]
     if not terms:
         raise InputError("it has no terms", source.name)
-    numbers = {term.id: number for number, term in enumerate(terms)}
-    for term, ids in zip(terms, parents, strict=True):
-        term.parents = {numbers[id]: "" for id in ids if id in numbers}
-    return Ontology(terms, source.name, [path])
+    positions = {id: position for position, term in enumerate(terms) for id in term.alt_ids}
+    positions |= {term.id: position for position, term in enumerate(terms)}
+    for term, parent in edges:
+        if parent in positions:
+            term.parents[positions[parent]] = ""
+    for term in terms:
+        term.labels = term.labels or [term.id]
+    return terms
