@@ -23,21 +23,13 @@ ROW_HEURISTICS = {
     "that only if exposure is random": ("rows", {"min_exposure_variance": -1}),
     "states overrule the mixture": ("rows", {"min_combination_share": 1}),
     "second start": ("mixture", {"restart_from_best": False}),
-    "greedy k-means++": ("mixture", {"start_candidates": 1}),
-    "up to 4 clusters always tried": ("mixture", {"always_tried": 0}),
     "splits and merges": ("mixture", {"moves": 0}),
     "a covariance for each cluster": ("mixture", {"untied_iterations": 0}),
     "tube about the valley": ("valleys", {"tube_width": inf}),
-    "least window": ("valleys", {"min_window_reach": 0}),
     "wide gaps": ("valleys", {"max_gap_p": 0}),
-    "least peak of a gap": ("valleys", {"min_peak_rows": 0}),
-    "least length of a gap": ("valleys", {"min_gap_length": 3.01}),
-    "nearest neighbours only": ("valleys", {"neighbours": 100}),
-    "least share of one mode": ("valleys", {"min_mode_share": 0}),
     "least share of all minor modes": ("valleys", {"min_minor_modes_share": 1e-9}),
     "weak components left out": ("axes", {"min_component_variance": 1e-4}),
     "outliers left out": ("axes", {"outlier_offset": inf}),
-    "gradient clipping": ("axes", {"max_gradient": inf}),
     "least drop in kurtosis": ("axes", {"min_drop": 0}),
     "lower bar for further axes": ("axes", {"further_axes_share": 1}),
     "two traits to an axis": ("axes", {"min_traits": 0}),
@@ -80,9 +72,13 @@ def score_rows(parameters: ActuatorParameters) -> dict[str, str]:
         ]
         return f"{numpy.mean(scores):.3f}"
 
-    axes, clusters = [], []
-    for seed in range(24):
-        rows, truth = planted_trial(seed, repeats=(3, 4, 6)[seed % 3], noise=(0.3, 0.5)[seed % 2])
+    axes = []
+    clusters = []
+    for seed in range(36):
+        rows, truth = planted_trial(seed, repeats=(4, 6, 10)[seed % 3], noise=(0.3, 0.4, 0.5, 0.6)[seed % 4])
+        if seed >= 24:
+            rng = numpy.random.default_rng(seed)
+            rows.iloc[:, 1:] += (rng.random((len(rows), 1)) < 0.01) * rng.normal(0, 6, (len(rows), rows.shape[1] - 1))
         found = find_actuators(rows, parameters=parameters)
         axes.append(worst_axis(truth, found))
         clusters.append(adjusted_rand_score(truth @ [1, 2, 4], found.labels))
@@ -104,17 +100,19 @@ def score_trials(parameters: ActuatorParameters) -> dict[str, str]:
         rows, stresses, regions = planted_series(seed, trials=(6, 12, 24)[seed % 3], **design)
         return find_actuators(rows, trial="trial", parameters=parameters), stresses, regions
 
-    stressed = [search(seed, stress=3, interaction=0, scatter=0.5) for seed in range(30)]
+    stressed = [search(seed, stress=3, interaction=0) for seed in range(30)]
     mixed = [search(seed, stress=3, interaction=0.5) for seed in range(30)]
     regional = [search(seed, stress=0, interaction=0.7, scatter=1) for seed in range(30)]
     faint = [search(seed, stress=0, interaction=0, scatter=0.15) for seed in range(30)]
+
+    maize, traits = real_trial("maize")
 
     def mean(scores: list[float]) -> str:
         return f"{numpy.mean(scores):.3f}"
 
     return {
+        "axes in maize": str(len(find_actuators(maize, "line", traits, trial="env", parameters=parameters).axes)),
         "worst axis": mean([worst_axis(stresses, found) for found, stresses, _ in stressed]),
-        "extra axes": mean([max(len(found.axes) - 2, 0) for found, _, _ in stressed]),
         "stress clusters": mean([adjusted_rand_score(stresses @ [1, 2], found.labels) for found, stresses, _ in mixed]),
         "regions": mean([adjusted_rand_score(regions, found.labels) for found, _, regions in regional]),
         "clusters in scatter": mean([len(found.clusters) for found, _, _ in faint]),

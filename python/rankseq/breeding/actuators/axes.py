@@ -38,8 +38,7 @@ def bimodal_directions(
         squares = scores * scores
         gradients = points.T @ (squares * (4 * scores - 6 * (squares * scores).mean(axis=0))) / len(points)
         gradients -= directions * (gradients * directions).sum(axis=0)
-        excess = (numpy.linalg.norm(gradients, axis=0) / parameters.max_gradient).clip(1)
-        directions -= parameters.step_size * gradients / excess
+        directions -= parameters.step_size * gradients
     directions /= numpy.linalg.norm(directions, axis=0)
     kurtosis = adjusted_kurtosis(white @ directions)
     kept: list[int] = []

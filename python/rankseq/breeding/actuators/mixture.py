@@ -78,7 +78,7 @@ def _scan_counts(points: Reals, max_count: int, rng: numpy.random.Generator, par
         if fit.icl < best.icl:
             best = fit
             failures = 0
-        elif count > parameters.always_tried:
+        else:
             failures += 1
         count += 1 + int(parameters.growth * count)
     return best
@@ -119,19 +119,17 @@ def _responsibilities(mixture: Mixture, points: Reals) -> tuple[Reals, Reals, Re
 def initial_mixture(
     points: Reals, count: int, guide: Mixture, rng: numpy.random.Generator, parameters: MixtureParameters
 ) -> Mixture:
-    """Greedy k-means++ and a short EM on a sample. Distances are Mahalanobis's, by the covariance of `guide`."""
+    """k-means++ and a short EM on a sample. Distances are Mahalanobis's, by the covariance of `guide`."""
     size = parameters.start_rows_per_cluster * count + parameters.start_extra_rows
     sample = points[rng.permutation(len(points))[:size]]
     white = guide.whiten(sample)
     norms = (white**2).sum(axis=1)
     nearest = numpy.full(len(sample), _FAR)
     centres = []
-    for draws in rng.random((count, parameters.start_candidates)):
-        candidates = nearest.cumsum().searchsorted(draws * nearest.sum()).clip(max=len(sample) - 1)
-        distances = numpy.minimum(norms[candidates, None] + norms - 2 * white[candidates] @ white.T, nearest).clip(0)
-        best = distances.sum(axis=1).argmin()
-        centres.append(candidates[best])
-        nearest = distances[best]
+    for draw in rng.random(count):
+        centre = min(nearest.cumsum().searchsorted(draw * nearest.sum()), len(sample) - 1)
+        centres.append(centre)
+        nearest = numpy.minimum(norms[centre] + norms - 2 * white @ white[centre], nearest).clip(0)
     # Two points of one component are twice its variance apart.
     variance = max(nearest.mean() / points.shape[1] / 2, parameters.min_start_variance)
     start = Mixture(sample[centres], variance * guide.covariance, numpy.full(count, 1 / count))

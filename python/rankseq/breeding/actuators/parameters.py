@@ -1,7 +1,7 @@
 """Every threshold of the search for actuators, by stage.
 
-"Ablation" refers to the table of `benchmarks/actuator_heuristics.py`, which runs the search without each heuristic in
-turn. Its results are in docs/trials.md.
+Quoted titles are tables in docs/trials.md. There, `benchmarks/actuator_heuristics.py` also shows what is lost without
+each heuristic. A new one should earn a row in it.
 """
 
 from __future__ import annotations
@@ -73,8 +73,6 @@ class MixtureParameters:
     #: k-means++ sees this many rows for each cluster, and some more, so that it meets the small clusters too.
     start_rows_per_cluster: int = 30
     start_extra_rows: int = 200
-    #: It takes the best of this many candidates for each centre, about as scikit-learn does.
-    start_candidates: int = 5
     #: The least variance of a start, as a share of the data's, in case its centres fit the sample exactly.
     min_start_variance: float = 1e-3
     #: Whitening shrinks the directions in which clusters differ. A second start, from the best covariance so far,
@@ -87,8 +85,6 @@ class MixtureParameters:
     #: The number of clusters grows by one and by this share at each step, until ICL has failed to improve so often.
     growth: float = 0.25
     patience: int = 3
-    #: Failures up to this number of clusters do not count, since too few clusters can all fit equally badly.
-    always_tried: int = 4
     #: This many splits, and as many merges, are tried at each step of the refinement.
     moves: int = 2
     #: The halves of a Gaussian have their means this many standard deviations from its own: sqrt(2 / pi).
@@ -109,21 +105,15 @@ class ValleyParameters:
     tube_width: float = 2.0
     #: Rows are counted in this many windows along that line. The two at either end are the peaks.
     windows: int = 9
-    #: A window reaches a sixth of the line to either side, but at least `min_window_reach`.
+    #: A window reaches this share of the line to either side.
     window_reach: float = 1 / 6
-    min_window_reach: float = 0.5
     #: The depth of a valley in standard errors. A search over many pairs and windows finds about 3 in noise.
     min_depth: float = 4.0
-    #: Small trials have too few rows for that, but can show a wide gap: one between centres `min_gap_length` apart,
-    #: each with `min_peak_rows` within `peak_reach`, that is emptier than one mode would leave it with this p.
+    #: Small trials have too few rows for that, but can show a gap that one mode would leave with at most this p.
     max_gap_p: float = 1e-5
-    min_gap_length: float = 6.0
-    min_peak_rows: int = 8
+    #: The gap begins this far from each centre, which leaves 87% of a cluster's rows in its peak.
     peak_reach: float = 1.5
-    #: A cluster is compared with this many of its denser neighbours, which bounds the time.
-    neighbours: int = 6
-    #: Outliers can lie together. So a mode needs this share of the rows, and all but the largest need the next.
-    min_mode_share: float = 0.015
+    #: Outliers can lie together, so the modes beside the largest must hold this share of the rows.
     min_minor_modes_share: float = 0.07
 
 
@@ -138,11 +128,10 @@ class AxisParameters:
     #: These bound the time.
     max_dimensions: int = 12
     max_rows: int = 3000
-    #: Gradient descent from random starts. A gradient is cut to `max_gradient`, so no step passes half a radian.
+    #: Gradient descent from random starts.
     starts: int = 32
     steps: int = 30
     step_size: float = 0.12
-    max_gradient: float = 4.0
     #: A direction is new if its cosine with the span of the better ones is below this, about 45 degrees.
     max_cosine: float = 0.7
     #: A few outliers would dominate the kurtosis. A row is one if its squared length passes slope * dimensions +

@@ -35,15 +35,15 @@ def has_separate_modes(mixture: Mixture, points: Reals, parameters: ValleyParame
     modes = numpy.arange(len(mixture))
     for rank, component in enumerate(by_density):
         denser = sorted(by_density[:rank], key=lambda other: numpy.linalg.norm(centres[other] - centres[component]))
-        joined = (modes[other] for other in denser[: parameters.neighbours] if not has_valley(component, other))
+        joined = (modes[other] for other in denser if not has_valley(component, other))
         modes[component] = next(joined, component)
     minor_shares = numpy.sort(numpy.bincount(modes, mixture.shares))[:-1]
-    return bool(minor_shares[minor_shares >= parameters.min_mode_share].sum() >= parameters.min_minor_modes_share)
+    return bool(minor_shares.sum() >= parameters.min_minor_modes_share)
 
 
 def has_deep_valley(positions: Floats, length: float, parameters: ValleyParameters) -> bool:
     """Whether a window between 0 and `length` holds significantly fewer of the sorted positions than either end."""
-    reach = max(length * parameters.window_reach, parameters.min_window_reach)
+    reach = length * parameters.window_reach
     middles = numpy.linspace(0, length, parameters.windows)
     counts = positions.searchsorted(middles + reach) - positions.searchsorted(middles - reach)
     peak = min(counts[:2].max(), counts[-2:].max())
@@ -54,8 +54,8 @@ def has_deep_valley(positions: Floats, length: float, parameters: ValleyParamete
 def has_wide_gap(positions: Floats, length: float, parameters: ValleyParameters) -> bool:
     """A binomial test for few rows. Under one mode, the stretch between the ends is as dense as the sparser end."""
     reach = parameters.peak_reach
+    if length <= 2 * reach:
+        return False
     first, between, last = numpy.diff(positions.searchsorted([-reach, reach, length - reach, length + reach]))
     peak = min(first, last)
-    if length < parameters.min_gap_length or peak < parameters.min_peak_rows:
-        return False
     return bool(bdtr(between, between + peak, 1 - 2 * reach / length) < parameters.max_gap_p)
