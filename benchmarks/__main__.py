@@ -27,6 +27,7 @@ NAMES = [
     "ontology",
     "actuators",
     "actuator_heuristics",
+    "genotype_files",
     "genomic",
     "effects",
     "embedding",

@@ -14,6 +14,7 @@ with atheris.instrument_imports(include=["rankseq"]):
     from rankseq import InputError, InputWarning
     from rankseq.io import read_genotypes, read_phenotypes
     from rankseq.io.taxonomy import read_taxonomy
+    from rankseq.phylo import build_tree
     from rankseq.query import Query
     from rankseq.retrieve.features import read_features
     from rankseq.segment import read_genes, tag
@@ -37,6 +38,7 @@ def query(path: Path) -> None:
 PARSERS: dict[str, Callable[[Path], object]] = {
     "table": table,
     "genotypes": read_genotypes,
+    "matrix": lambda path: build_tree(path, threads=1),
     "prosite": lambda path: tag([b"MCDEWWCAADEKKKKKKNGSA"], path, threads=1),
     "genbank": lambda path: read_genes(path, path, output=os.devnull, threads=1),
     "query": query,

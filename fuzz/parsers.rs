@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 
 use rankseq_core::Result;
 use rankseq_core::index::{Index, Reference};
-use rankseq_core::io::{Batch, Reader, Source, Texts};
-use rankseq_core::phylo::{Method, Rooting, TreeOptions, Triangle, tree_from_distances};
+use rankseq_core::io::{Batch, Format, Reader, Source, Texts};
 use rankseq_core::segment::genes::annotation::{Annotation, read_gff};
 use rankseq_core::segment::genes::{GeneFormat, GeneticCode, scan};
 use rankseq_core::segment::proteins::Patterns;
 use rankseq_core::seq::Alphabet;
 use rankseq_core::tree::newick;
+use rankseq_core::variants::{Dosages, read_vcf};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").expect("set PARSER"));
 
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _refusal = match &PARSER[..] {
         "sequences" => sequences(bytes),
         "newick" => tree(bytes),
-        "matrix" => matrix(bytes),
+        "vcf" => vcf(bytes),
         "gff" => annotation(bytes),
         "regex" => regex(bytes),
         "stored" => stored(bytes),
@@ -49,12 +49,17 @@ fn tree(bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn matrix(bytes: &[u8]) -> Result<()> {
-    let (names, triangle) = Triangle::read(source(bytes)?)?;
-    let method = [Method::Balanced, Method::NeighbourJoining, Method::Upgma][bytes.len() % 3];
-    let options = TreeOptions { method, rooting: Rooting::Default, replicates: 0, seed: 0 };
-    let text = tree_from_distances(&names, triangle, &options)?.to_newick();
-    assert_eq!(newick::parse("output", &text).expect("we read what we write").tips().count(), names.len());
+fn vcf(bytes: &[u8]) -> Result<()> {
+    // The fuzzer would take the panics of noodles on damaged BCF, which we catch, for findings.
+    let source = source(bytes)?;
+    if source.format() == Format::Vcf {
+        let genotypes = read_vcf(source)?;
+        let calls = match genotypes.dosages {
+            Dosages::Whole(copies) => copies.len(),
+            Dosages::Fractional(copies) => copies.len(),
+        };
+        assert_eq!(calls, genotypes.markers.len() * genotypes.samples.len());
+    }
     Ok(())
 }
 

@@ -5,12 +5,12 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 cases=tests/fixtures/cases
 declare -A rust=(
-    [sequences]="$cases/fast[aq]/*" [newick]="$cases/newick/*.nwk" [matrix]="fuzz/seeds/matrix*" [gff]="$cases/gff/*"
+    [sequences]="$cases/fast[aq]/*" [newick]="$cases/newick/*.nwk" [vcf]="$cases/table/*.vcf" [gff]="$cases/gff/*"
     [regex]="fuzz/seeds/regex*" [stored]="tests/fixtures/stored/index*"
 )
 declare -A python=(
     [table]="$cases/table/pheno_* fuzz/seeds/taxonomy*" [genotypes]="$cases/table/geno*" [prosite]="fuzz/seeds/prosite*"
-    [genbank]="fuzz/seeds/genbank*" [query]="fuzz/seeds/query*"
+    [genbank]="fuzz/seeds/genbank*" [matrix]="fuzz/seeds/matrix*" [query]="fuzz/seeds/query*"
 )
 
 for PARSER in ${@:-${!rust[@]} ${!python[@]}}; do

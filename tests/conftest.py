@@ -35,6 +35,15 @@ def human():
 
 
 @pytest.fixture
+def saved(tmp_path):
+    def save(text, name="table.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
 def cli(tmp_path):
     """Runs the command in a scratch folder, and checks its exit status and that it left no traceback."""
 

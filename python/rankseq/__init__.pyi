@@ -5,6 +5,7 @@ from . import phylo as phylo
 from . import report as report
 from . import retrieve as retrieve
 from . import segment as segment
+from . import variants as variants
 from ._core import __version__ as __version__
 from .align import Aligner as Aligner
 from .align import Alignment as Alignment

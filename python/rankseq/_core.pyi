@@ -21,7 +21,9 @@ def lrd_halves(x: bytes, y: bytes, wide: bool, p: int, m: int) -> list[tuple[int
 
 class Source:
     name: str
-    format: Literal["sequences", "text", "genbank", "embl", "phylip", "clustal", "stockholm", "nexus", "stored"]
+    format: Literal[
+        "sequences", "text", "genbank", "embl", "phylip", "clustal", "stockholm", "nexus", "vcf", "bcf", "bed", "stored"
+    ]
     compressed: bool
     def __init__(self, path: _Path) -> None: ...
     @staticmethod
@@ -100,8 +102,17 @@ def tree_from_genomes(
     threads: int,
     progress: _Progress,
 ) -> tuple[Tree, Matrix]: ...
+
+class MatrixParser:
+    diagonal: float | None
+    range: tuple[float, float]
+    has_decimals: bool
+    are_percent_identities: bool
+    def __init__(self, taxa: int) -> None: ...
+    def add(self, row: int, column: int, cells: str) -> int: ...
+
 def tree_from_distances(
-    distances: Source | Matrix | tuple[list[str], NDArray[Any]], options: Mapping[str, object], keep: bool
+    distances: Matrix | tuple[list[str], MatrixParser | NDArray[Any]], options: Mapping[str, object], keep: bool
 ) -> tuple[Tree, Matrix | None]: ...
 
 Queries: TypeAlias = tuple[Reader, Reader | None, bool | None, str | None] | GenomeInput
@@ -207,3 +218,20 @@ class Trial:
 class Patterns:
     def __init__(self, expressions: Sequence[str]) -> None: ...
     def find(self, sequences: Sequence[bytes], threads: int) -> list[tuple[int, int, int, int, float]]: ...
+
+class VcfColumns:
+    samples: list[str]
+    ids: list[str]
+    contigs: list[str]
+    positions: NDArray[numpy.int64]
+    references: list[str]
+    alternatives: list[str]
+    dosages: NDArray[numpy.int8] | NDArray[numpy.float32]
+    ploidy: int
+    omissions: list[tuple[str, int]]
+
+def read_vcf(source: Source, threads: int) -> VcfColumns: ...
+
+class CodedCells:
+    def add_row(self, row: str) -> None: ...
+    def finish(self) -> tuple[NDArray[numpy.uint8] | NDArray[numpy.uint32], list[str]]: ...

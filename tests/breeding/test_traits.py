@@ -67,7 +67,7 @@ def test_blocks_are_random_effects_and_confounding_is_noted(lines):
         > numpy.corrcoef(plain.predict(markers), values)[0, 1]
     )
     with pytest.warns(InputWarning, match="confounded with families"):
-        TraitPredictor().fit(markers.add(blocks % 2, axis=0), records, blocks=blocks)
+        TraitPredictor().fit(markers.add(blocks % 2, axis=0).clip(0, 2), records, blocks=blocks)
 
 
 def test_everything_joins_by_name(lines):

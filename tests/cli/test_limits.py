@@ -23,7 +23,7 @@ LIMITS = {
     "a tree to build": (f"{SHORT_GENOMES.format(33_000)} | rankseq tree -", "1,073,741,824 cells"),
     "support values": (f"{SHORT_GENOMES.format(4001)} | rankseq tree - -b 9", "4,000"),
     "a matrix to read": ("echo 100001 | rankseq tree -", "100,000 taxa"),
-    "a matrix's row": (f"{ENDLESS} | rankseq tree -", "longer than 64 MiB"),
+    "a matrix's row": (f"{ENDLESS} | rankseq tree -", "longer than 256 MiB"),
     "an annotation's row": (f"{ENDLESS} | rankseq genes clean.fa --annotation -", "longer than 16 MiB"),
     "a table's row": (f"{ENDLESS} | rankseq ontology -", "longer than 256 MiB"),
     "a pattern": (

@@ -14,15 +14,6 @@ def read(case):
     return (read_phenotypes if "pheno" in case["file"] else read_genotypes)(CASES / case["file"])
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="table.csv"):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return save
-
-
 @each_case("table", "same")
 def test_tables_are_read(case):
     expected = EXPECTED[case["like"]]
@@ -62,7 +53,7 @@ def test_tables_as_people_save_them(saved, text):
         ("plot,cross,yield\n1,a,5\n2,b,6\n", "name the column of IDs"),
         ("id;yield\na;1,234\nb;2\n", "line 2.*decimal comma or a thousands"),
         ("id,yield\na,5\nb,7\nMean,6\n", "last row.*summary"),
-        ("a,5.5\nb,7\n", "header missing"),
+        ("a,5.5\nb,7000\n", "header missing"),
         ("id,yield\na,5\n,7\n", "line 3.*empty"),
     ],
 )
@@ -113,7 +104,7 @@ def test_tables_of_calls_in_other_shapes(rng, saved):
     assert read_genotypes(saved("m1,id,m2\n1,a,2\n")).to_dict() == {"m1": {"a": 1}, "m2": {"a": 2}}
     with pytest.raises(InputError, match="summary"):
         read_genotypes(saved("id,m1\na,1\nb,2\nTotal,3\n"))
-    with pytest.raises(InputError, match="line b: -9 is not a count"):
+    with pytest.raises(InputError, match="line b, marker m1: -9 is not a count"):
         read_genotypes(saved("id,m1\na,1\nb,-9\n"))
     long = pandas.DataFrame([rng.choices([0, 1, 2, None], k=5) for _ in range(200)], dtype="Int8").add_prefix("m")
     text = long.to_csv(na_rep="NA")

@@ -10,6 +10,7 @@ from rankseq.cli.console import tell, write_report
 from rankseq.cli.string_options import InputOptions
 from rankseq.retrieve.classification import Predictions, classify, cross_validate
 from rankseq.retrieve.labels import Labels
+from rankseq.retrieve.space import read_items
 
 
 @click.command(
@@ -60,9 +61,9 @@ def command(
     known: Labels
     result: Predictions
     if labels:
-        known = read_labels(labels, column, inputs.id)
         # The labels are no feature, even if TRAINING has them too.
-        items = replace(inputs, ignore=(*inputs.ignore, column or "")).items(training)
+        items = read_items(replace(inputs, ignore=(*inputs.ignore, column or "")).items(training), "the training set")
+        known = read_labels(labels, column, inputs.id, known=items.names(), missing=inputs.missing)
     elif inputs.features and column:
         items, known = inputs.table(training).split_off(column)
     else:

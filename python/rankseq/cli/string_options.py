@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from rankseq.cli import table_options
 from rankseq.cli.options import Command, Decorator, refuse_given, together
 from rankseq.distance.metrics import METRICS, Metric
 
@@ -38,6 +39,7 @@ class InputOptions:
     id: str | None
     ignore: tuple[str, ...]
     bins: int
+    missing: tuple[str, ...]
 
     def chosen_metric(self) -> Metric | str | None:
         if self.features:
@@ -50,7 +52,7 @@ class InputOptions:
             return self.table(path)
         refuse_given("needs --features", "ignore", "bins")
         if not click.get_current_context().params.get("labels"):
-            refuse_given("names a column, and no input is a table", "id")
+            refuse_given("is for tables, and no input is one", "id", "missing")
         return path
 
     def table(self, path: str) -> Features:
@@ -58,7 +60,7 @@ class InputOptions:
 
         if self.metric in NUMERIC_METRICS:
             refuse_given(f"has no effect on {self.metric}, which takes the numbers as they are", "bins")
-        return read_features(path, id=self.id, leave_out=self.ignore, bins=self.bins)
+        return read_features(path, id=self.id, leave_out=self.ignore, bins=self.bins, missing=self.missing)
 
 
 def input_options(default_metric: str) -> Decorator:
@@ -86,6 +88,7 @@ def input_options(default_metric: str) -> Decorator:
             click.option("--id", metavar="COLUMN", help="The column of a table that has the names."),
             click.option("--ignore", metavar="COLUMN", multiple=True, help="A column that is not a feature."),
             click.option("--bins", default=4, show_default=True, help="Ranges to cut a column of numbers into."),
+            table_options.missing,
         )(gathered)
 
     return decorate

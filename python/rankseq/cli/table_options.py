@@ -19,3 +19,9 @@ id_and_block = together(
     columns("--block", help="The field blocks."),
     sheet,
 )
+missing = click.option(
+    "--missing",
+    metavar="CODE",
+    multiple=True,
+    help="A code for a missing value, such as -999. NA says that no number is one.",
+)

@@ -1,4 +1,4 @@
-from .genotypes import read_genotypes as read_genotypes
+from .genotypes.read import read_genotypes as read_genotypes
 from .phenotypes import read_phenotypes as read_phenotypes
 from .records import iter_records as iter_records
 from .records import read_records as read_records

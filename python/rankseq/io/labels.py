@@ -2,51 +2,81 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Literal
 
-from rankseq.errors import InputError, few
-from rankseq.io.table import Table, TableLike, read_table
+import pandas
+
+from rankseq.errors import InputError, few, warn_of
+from rankseq.io.table import MissingCodes, Table, TableLike, read_table
+
+#: Classes may be numbered, even as 1.1 and 1.2. With more distinct numbers than this, they may be measurements.
+_MOST_NUMBERED_CLASSES = 20
+_FEWEST_MEASUREMENTS = 5
 
 
-def read_labels(table: TableLike, column: str | None = None, id: str | None = None) -> dict[str, str]:
-    """Names are in the column `id`, or else in the first. `column` may be left out if there is only one other."""
-    frame = read_table(table, label="the labels")
-    id = (
-        frame.column_named(id)
-        if id
-        else next((name for name in frame.columns if name.lower() == "id"), frame.columns[0])
-    )
-    others = [name for name in frame.columns if name != id]
+def read_labels(
+    table: TableLike,
+    column: str | None = None,
+    id: str | None = None,
+    *,
+    known: Collection[str] = (),
+    missing: MissingCodes = None,
+) -> dict[str, str]:
+    """`column` may be left out if there is only one besides `id`. `known` are the names of what is labelled."""
+    known = set(known)
+    rows = read_table(table, label="the labels", known=known, missing=missing)
+    id = rows.id_column(id, known=known)
+    others = [name for name in rows.columns if name != id]
     if column is None and len(others) != 1:
-        raise InputError(f"name the column that has the labels{': ' + few(others, 12) if others else ''}", frame.label)
+        raise InputError(f"name the column that has the labels{': ' + few(others, 12) if others else ''}", rows.label)
+    refuse_measurements(rows, column or others[0])
     labels: dict[str, str] = {}
-    for row, (name, label) in enumerate(zip(frame.text(id), frame.categories(column or others[0]), strict=True)):
+    for row, (name, label) in enumerate(zip(rows.text(id), rows.categories(column or others[0]), strict=True)):
         if isinstance(label, str) and labels.setdefault(name, label) != label:
-            raise frame.fault(row, f"{name} is listed twice, as {labels[name]} and as {label}")
+            raise rows.fault(row, f"{name} is listed twice, as {labels[name]} and as {label}")
     return labels
 
 
+def refuse_measurements(table: Table, column: str) -> None:
+    """Each distinct measurement would be learned as a class of its own."""
+    cells = table.categories(column).dropna()
+    numbers = pandas.to_numeric(cells.str.replace(",", "."), errors="coerce").dropna()
+    distinct = numbers.nunique()
+    if 2 * len(numbers) <= len(cells) or distinct < _FEWEST_MEASUREMENTS:
+        return
+    if distinct > _MOST_NUMBERED_CLASSES or 2 * distinct > len(numbers):
+        found = f"the column {column} holds {distinct:,} different numbers, from {numbers.min():g} to {numbers.max():g}"
+        if (numbers % 1).any():
+            raise InputError(f"{found}. Measurements are no labels: cut them into classes", table.label)
+        warn_of([f"{table.label}: {found}. Each counts as a class, which is wrong if they are measurements"])
+
+
 def lists_by(
-    frame: Table, key: str | None, column: str | None, genes: Literal["key", "column"] | None
+    table: Table,
+    key: str | None,
+    column: str | None,
+    genes: Literal["key", "column"] | None,
+    known: Collection[str] = (),
 ) -> dict[str, list[str]]:
     """For each item of the column `key`, all the items of `column` in its rows. Both may hold lists.
 
-    By default they are the first column and the only other. If there is no other, the lists are empty. `genes` says
-    which of the two names genes.
+    By default they are the column of IDs and the only other. If there is no other, the lists are empty. `genes` says
+    which of the two names genes, and `known` are keys that are known from elsewhere.
     """
-    others = [
-        name
-        for name in frame.columns
-        if name not in (key and frame.column_named(key), column and frame.column_named(column))
-    ]
-    if not others and key is None:
-        raise InputError(f"it needs a column besides {column}", frame.label)
-    key = others.pop(0) if key is None else key
+    column = column and table.column_named(column)
+    if key is None and table.columns == [column]:
+        raise InputError(f"it needs a column besides {column}", table.label)
+    key = table.id_column(key, known=known, besides=column)
+    others = [name for name in table.columns if name not in (key, column)]
     if column is None and len(others) > 1:
-        raise InputError(f"name the column that goes with {key}: {few(others, 12)}", frame.label)
-    values = frame.lists(column or others[0], of_genes=genes == "column") if column or others else [[]] * len(frame)
+        raise InputError(f"name the column that goes with {key}: {few(others, 12)}", table.label)
+    column = column or next(iter(others), None)
+    if column and genes == "key":
+        refuse_measurements(table, column)
+    values = table.lists(column, of_genes=genes == "column") if column else [[]] * len(table)
     lists: dict[str, list[str]] = {}
-    for names, items in zip(frame.lists(key, of_genes=genes == "key"), values, strict=True):
+    for names, items in zip(table.lists(key, of_genes=genes == "key"), values, strict=True):
         for name in names:
             lists.setdefault(name, []).extend(items)
     return lists

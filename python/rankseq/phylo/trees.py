@@ -15,7 +15,7 @@ from rankseq.io.genomes import Genomes
 from rankseq.io.names import is_workbook
 from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Columns, Result, columns_of_rows
-from rankseq.io.sequences import Path, is_path
+from rankseq.io.sequences import is_path
 from rankseq.io.trees import to_biopython
 from rankseq.phylo.distances import DistanceMatrix, choose_parameters
 from rankseq.settings import check_seed, thread_count
@@ -193,25 +193,14 @@ def _from_distances(data: Any, names: Iterable[str] | None, options: Mapping[str
         if not data._core.is_symmetric():
             raise InputError("a tree needs the distances of all against all")
         return Tree(_core.tree_from_distances(data._core, options, False)[0], data, files=data.files)
-    if isinstance(data, _core.Source):
-        size = os.path.getsize(files[0]) if os.path.isfile(files[0]) else _MOST_BYTES_KEPT
+    if isinstance(data, _core.Source) or is_path(data):
+        from rankseq.phylo.matrix_file import read_matrix
+
+        data = read_matrix(data)
     else:
-        data, files = (
-            (_named_array(_read_workbook(data), names), files) if is_path(data) else (_named_array(data, names), [])
-        )
-        size = data[1].nbytes
-    tree, matrix = _core.tree_from_distances(data, options, size < _MOST_BYTES_KEPT)
+        data, files = _named_array(data, names), []
+    tree, matrix = _core.tree_from_distances(data, options, 8 * len(data[0]) ** 2 < _MOST_BYTES_KEPT)
     return Tree(tree, DistanceMatrix(matrix) if matrix else None, files=files)
-
-
-def _read_workbook(path: Path) -> pandas.DataFrame:
-    import pandas
-
-    from rankseq.io.table import read_table
-
-    frame = read_table(path)
-    corner, *columns = frame.columns
-    return pandas.DataFrame({name: frame.numbers(name) for name in columns}).set_axis(frame.text(corner))
 
 
 def _named_array(data: Any, names: Iterable[str] | None) -> tuple[list[str], NDArray[Any]]:

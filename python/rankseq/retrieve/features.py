@@ -15,7 +15,7 @@ import pandas
 from scipy.sparse import csc_array, csr_array, diags_array
 
 from rankseq.errors import InputError, UsageError, few
-from rankseq.io.table import TableLike, read_table, refuse_summary_row
+from rankseq.io.table import MissingCodes, TableLike, read_table, refuse_summary_row
 from rankseq.query import Query
 from rankseq.retrieve.vectors import FeatureRows, VectorComparison, row_sums
 
@@ -191,7 +191,14 @@ def _of_unit_length(rows: FeatureRows) -> FeatureRows:
     return cast(FeatureRows, scales @ rows)
 
 
-def read_features(table: TableLike, *, id: str | None = None, leave_out: Sequence[str] = (), bins: int = 4) -> Features:
+def read_features(
+    table: TableLike,
+    *,
+    id: str | None = None,
+    leave_out: Sequence[str] = (),
+    bins: int = 4,
+    missing: MissingCodes = None,
+) -> Features:
     """A path to TSV, CSV or a workbook, or a DataFrame, with a row for each object.
 
     Objects are named by the column `id`, or that is called so; or by a first column that is called name, or whose cells
@@ -199,11 +206,9 @@ def read_features(table: TableLike, *, id: str | None = None, leave_out: Sequenc
     """
     if not 1 <= bins <= 1000:
         raise UsageError("there must be from 1 to 1,000 bins")
-    frame = read_table(table)
+    frame = read_table(table, missing=missing)
     columns = [column for column in frame.columns if column not in leave_out]
-    id = frame.column_named(id) if id else next((column for column in columns if column.lower() == "id"), None)
-    if id is None and columns and columns[0] == frame.columns[0] and frame.names_its_rows(columns[0]):
-        id = columns[0]
+    id = frame.column_named(id) if id else frame.optional_id_column(columns)
     names = frame.text(id) if id is not None else pandas.Series([str(row) for row in range(1, len(frame) + 1)])
     refuse_summary_row(names.tolist(), frame.label)
     values = {column: frame.numbers_or_text(column) for column in columns if column != id}

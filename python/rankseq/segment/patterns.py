@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError, UsageError, warn_of
-from rankseq.io.names import is_workbook
 from rankseq.io.sequences import Path, is_path
-from rankseq.io.table.cells import find_separator, iter_lines, read_rows, split_lines
+from rankseq.io.table import CellReader, TableReader
 
 CATALOGUE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "plant_classes.tsv")
 
 _ELEMENT = re.compile(r"(<?)([A-Z]|\[<?[A-Z]+>?\]|\{[A-Z]+\})(?:\((\d+(?:,\d+)?)\))?(>?)")
+_ELEMENT_TEXT = r"<?(?:[A-Z]|\[[^\]]*\]|\{[^}]*\})(?:\([^)]*\))?>?"
 # A range, such as [A-Z], is the only place where a regular expression needs a dash.
 _PROSITE_MARKS = re.compile(r"-(?![^\[]*\])|\(\d+(,\d+)?\)|[<>](?![^(]*\))|\{[A-Za-z]")
 
@@ -36,8 +36,18 @@ class Pattern(NamedTuple):
         """
         text = "".join(self.pattern.split())
         if not _PROSITE_MARKS.search(text[:1000]):
-            return text
-        return "".join(map(_element_regex, text.upper().removesuffix(".").split("-")))
+            return _with_wildcards(text)
+        pieces = text.upper().removesuffix(".").split("-")
+        # Papers often leave the dashes out.
+        elements = (re.findall(rf"{_ELEMENT_TEXT}|.+", piece) or [piece] for piece in pieces)
+        return "".join(map(_element_regex, itertools.chain.from_iterable(elements)))
+
+
+def _with_wildcards(expression: str) -> str:
+    """In a motif such as GxGxxG, x is any residue. XXX alone finds those that are unknown."""
+    if set(expression) == {"X"}:
+        return expression
+    return re.sub(r"\\.|\[[^\]]*\]|\(\?\w+|([xX])", lambda found: "." if found[1] else found[0], expression)
 
 
 def _element_regex(element: str) -> str:
@@ -56,17 +66,13 @@ PatternsLike: TypeAlias = "Path | Mapping[str, str] | Iterable[Pattern]"
 
 def read_patterns(path: Path = CATALOGUE) -> list[Pattern]:
     """PROSITE's `prosite.dat`, or a table with the columns `name` and `pattern`. By default, the built-in classes."""
-    if is_workbook(path):
-        return _from_table(read_rows(path)[0], os.fspath(path))
-    source = _core.Source(path)
-    lines = list(iter_lines(source))
-    if any(line.startswith("ID   ") for line in lines):
-        return list(_from_prosite(lines, source.name))
-    separator, again = find_separator(iter(lines))
-    return _from_table(list(split_lines(again, separator, source.name)), source.name)
+    cells = CellReader(path)
+    if any(line.startswith(("ID   ", "CC   ")) for line in cells.head):
+        return list(_from_prosite((line for _, line in cells.lines()), cells.label))
+    return _from_table(TableReader(cells, is_header=lambda names: {"name", "pattern"} <= set(map(str.lower, names))))
 
 
-def _from_prosite(lines: list[str], file: str) -> Iterator[Pattern]:
+def _from_prosite(lines: Iterable[str], file: str) -> Iterator[Pattern]:
     name, pattern, profiles = "", "", 0
     for line in lines:
         if line.startswith("ID   "):
@@ -81,16 +87,20 @@ def _from_prosite(lines: list[str], file: str) -> Iterator[Pattern]:
     warn_of([f"{file}: left out {profiles:,} profiles, which are not patterns"] if profiles else [])
 
 
-def _from_table(rows: list[tuple[int, list[str]]], file: str) -> list[Pattern]:
-    rows = list(itertools.dropwhile(lambda row: not {"name", "pattern"} <= {cell.lower() for cell in row[1]}, rows))
-    if len(rows) < 2:
-        raise InputError("expected prosite.dat, or a table with the columns name and pattern", file)
-    header, patterns = [cell.lower() for cell in rows[0][1]], []
-    for line, cells in (row for row in rows[1:] if not row[1][0].startswith("#") and row[1] != rows[0][1]):
-        fields = dict(zip(header, cells, strict=False))
-        if any(cells[len(header) :]) or not (fields.get("name") and fields.get("pattern")):
-            raise InputError("it needs one name and one pattern. In CSV, is a comma unquoted?", file, f"line {line}")
-        patterns.append(Pattern(fields["name"], fields["pattern"]))
+def _from_table(table: TableReader) -> list[Pattern]:
+    header = [name.lower() for name in table.columns]
+    if len(header) == 2 and "pattern" not in header and table.header.first_rows:
+        # Patterns are too unlike each other to show that the first row is one, but a header would say so.
+        first = [] if not table.header.is_given else [Pattern(*table.columns)]
+        if not first or re.search(r"[-\[{(.]|^[A-Zx]+$", first[0].pattern):
+            return [*first, *(Pattern(*cells) for _, cells in table.rows())]
+    if not {"name", "pattern"} <= set(header) or not table.header.first_rows:
+        raise InputError("expected prosite.dat, or a table with the columns name and pattern", table.label)
+    patterns = []
+    for line, cells in (row for row in table.rows() if not row.cells[0].startswith("#")):
+        patterns.append(Pattern(cells[header.index("name")], cells[header.index("pattern")]))
+        if not all(patterns[-1]):
+            raise InputError("it needs one name and one pattern", table.label, f"line {line}")
     return patterns
 
 

@@ -69,6 +69,9 @@ impl From<io::Source> for Source {
             Format::Clustal => "clustal",
             Format::Stockholm => "stockholm",
             Format::Nexus => "nexus",
+            Format::Vcf => "vcf",
+            Format::Bcf => "bcf",
+            Format::PlinkBed => "bed",
             Format::Stored => "stored",
         };
         Self { name: source.name().into(), format, compressed: source.is_compressed(), source: Some(source) }

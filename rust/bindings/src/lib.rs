@@ -6,6 +6,7 @@ mod index;
 mod io;
 mod linkage;
 mod lrd;
+mod matrix_file;
 mod metrics;
 mod patterns;
 mod phylo;
@@ -15,6 +16,7 @@ mod segment;
 mod store;
 mod training;
 mod tree;
+mod variants;
 
 use pyo3::prelude::*;
 
@@ -32,6 +34,7 @@ mod _core {
         io::{Reader, Source},
         linkage::{components, merges},
         lrd::lrd_halves,
+        matrix_file::MatrixParser,
         metrics::{StringComparison, Texts, homologues},
         patterns::Patterns,
         phylo::{Matrix, choose_parameters, distances, tree_from_distances, tree_from_genomes},
@@ -42,6 +45,7 @@ mod _core {
         store::{read_sections, write_sections},
         training::{Trial, save_gene_model},
         tree::Tree,
+        variants::{CodedCells, VcfColumns, read_vcf},
     };
 
     #[pymodule_export]

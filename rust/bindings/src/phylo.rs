@@ -8,7 +8,7 @@ use rankseq_core::phylo::{self, CalibratedLrd, Method, Rooting, TreeOptions, Tri
 
 use crate::call::{PyWriter, UsageError, raise, run, run_with_progress};
 use crate::index::PyReference;
-use crate::io::Source;
+use crate::matrix_file::MatrixParser;
 use crate::tree::Tree;
 
 #[pyclass(frozen, module = "rankseq._core")]
@@ -148,7 +148,7 @@ pub fn tree_from_genomes(
 
 #[derive(FromPyObject)]
 pub enum Distances<'py> {
-    File(PyRefMut<'py, Source>),
+    Parsed(Vec<String>, PyRefMut<'py, MatrixParser>),
     Computed(PyRef<'py, Matrix>),
     Single(Vec<String>, PyReadonlyArray2<'py, f32>),
     Double(Vec<String>, PyReadonlyArray2<'py, f64>),
@@ -172,7 +172,7 @@ pub fn tree_from_distances(
     }
     let options = options.convert()?;
     let (names, triangle) = match distances {
-        Distances::File(mut source) => source.take().and_then(|source| run(py, 1, || Triangle::read(source)))?,
+        Distances::Parsed(names, mut parser) => (names, parser.finish()?),
         Distances::Computed(matrix) => from_square(py, matrix.0.rows.clone(), &matrix.0.values)?,
         Distances::Single(names, values) => from_square(py, names, values.as_slice()?)?,
         Distances::Double(names, values) => from_square(py, names, values.as_slice()?)?,

@@ -20,6 +20,7 @@ pub mod sketch;
 pub mod store;
 pub mod taxonomy;
 pub mod tree;
+pub mod variants;
 
 #[cfg(test)]
 mod simulate;

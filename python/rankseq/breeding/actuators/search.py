@@ -17,11 +17,10 @@ from rankseq.breeding.actuators.result import Actuators
 from rankseq.breeding.actuators.rows import search_rows
 from rankseq.breeding.actuators.summary import summarise
 from rankseq.breeding.actuators.trials import search_trials
-from rankseq.errors import InputError
 from rankseq.io.genotypes import GenotypesLike
-from rankseq.io.phenotypes import Columns, as_list, id_column, joined, read_ids, trait_columns
+from rankseq.io.phenotypes import Columns, as_list, joined, read_plots, trait_columns
 from rankseq.io.strings import StringsLike
-from rankseq.io.table import Table, TableLike, check_distinct, read_table
+from rankseq.io.table import Table, TableLike, check_distinct
 from rankseq.settings import check_seed
 
 
@@ -86,11 +85,7 @@ def find_actuators(
     """
     files = [table, sequences, markers, factors]
     rng = numpy.random.default_rng(check_seed(seed))
-    plots = read_table(table, sheet)
-    if not len(plots):
-        raise InputError("it has a header but no rows", plots.label)
-    id = id_column(plots, id)
-    ids = read_ids(plots, id)
+    plots, id, ids = read_plots(table, id=id, traits=traits, roles=[*as_list(trial), *as_list(block)], sheet=sheet)
     trials = joined(plots, trial)
     blocks = joined(plots, block)
     with_roles = [id, *as_list(trial), *as_list(block), *factor_columns(factors, plots)]

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from rankseq import _core
 from rankseq.breeding.ontology.terms import Term
 from rankseq.errors import InputError
-from rankseq.io.table.cells import iter_lines
+from rankseq.io.lines import iter_lines
 
 #: These begin a comment or a qualifier in an unquoted value.
 _RESERVED = "!{}"

@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from rankseq.breeding.traits.kinship import Panel, Relations
 from rankseq.breeding.traits.model import Kernel, TraitModel
-from rankseq.breeding.traits.records import FEWEST_LINES, Records, note_confounding
+from rankseq.breeding.traits.records import FEWEST_LINES, Records, genotypes_for, note_confounding
 from rankseq.draw.page import Page
 from rankseq.errors import InputError, InputWarning, UsageError
-from rankseq.io.genotypes import GenotypesLike, as_genotypes
+from rankseq.io.genotypes import GenotypesLike
 from rankseq.io.results import Columns, Result, columns_of_rows
 from rankseq.io.table import join_by_name
 
@@ -85,7 +85,7 @@ def evaluate_trait(
     """Leaves out whole lines. The arguments are those of `TraitPredictor`; `folds` is their number, or each line's."""
     if kernel not in ("auto", "gblup", "rkhs") or numpy.ndim(y) != 1:
         raise UsageError("an evaluation is of one trait, with the kernel auto, gblup or rkhs")
-    genotypes = as_genotypes(X)
+    genotypes = genotypes_for(X, y)
     records = Records.join(genotypes.lines, len(genotypes), y, environments, blocks)
     names = genotypes.lines or [str(row) for row in range(len(genotypes))]
     whole, (places, numbers, block_numbers) = Panel.of(genotypes).among_themselves(), records.levels()
@@ -124,4 +124,4 @@ def evaluate_trait(
             relations(records.rows[held]), None if environments is None else table.environment[held]
         )
         table.loc[held, "mean"] = table.environment[held].map(table[rest].groupby("environment")["observed"].mean())
-    return TraitEvaluation(str(getattr(y, "name", None) or "the trait"), table.dropna(), [genotypes.file])
+    return TraitEvaluation(str(getattr(y, "name", None) or "the trait"), table.dropna(), list(genotypes.files))

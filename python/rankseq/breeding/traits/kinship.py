@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 import numpy
 
-from rankseq.arrays import Array
-from rankseq.errors import InputError, few, warn_of
-from rankseq.io.calls import as_floats
+from rankseq.arrays import Array, Floats32
+from rankseq.errors import InputError
 from rankseq.io.genotypes import Genotypes
+from rankseq.io.genotypes.dosages import spans
+from rankseq.variants.conversion import Conversion
 
 MOST_LINES = 20_000
-_LEAST_OVERLAP = 0.5
-_COMPLEMENTS = str.maketrans("ACGT", "TGCA")
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,11 @@ class Relations:
         return numpy.where(same.any(axis=1), same.argmax(axis=1), -1)
 
 
-def _centred(dosages: Array, means: Array) -> Array:
-    """A missing call counts as the mean."""
-    floats = as_floats(dosages)
-    floats -= means
-    return numpy.nan_to_num(floats, copy=False)
+def _centred(dosages: Floats32, means: Floats32) -> Floats32:
+    """In place. A missing call counts as the mean."""
+    dosages -= means
+    numpy.copyto(dosages, 0, where=dosages != dosages)
+    return dosages
 
 
 @dataclass(frozen=True)
@@ -58,22 +57,19 @@ class Panel:
     """The training lines' markers."""
 
     genotypes: Genotypes
-    means: Array
+    means: Floats32
 
     @classmethod
     def of(cls, genotypes: Genotypes) -> Panel:
         if len(genotypes) > MOST_LINES:
             raise InputError(f"it has {len(genotypes):,} lines, and the limit is {MOST_LINES:,}", genotypes.label)
-        means = []
-        for span in genotypes.spans():
-            floats = as_floats(genotypes.dosages[:, span])
-            means.append(numpy.nansum(floats, axis=0) / numpy.isfinite(floats).sum(axis=0).clip(1))
-        return cls(genotypes, numpy.concatenate(means).astype(numpy.float32))
+        return cls(genotypes, genotypes.dosages.means())
 
     def among_themselves(self) -> Relations:
+        dosages = self.genotypes.dosages
         products = numpy.zeros((len(self.genotypes),) * 2, numpy.float32)
-        for span in self.genotypes.spans():
-            centred = _centred(self.genotypes.dosages[:, span], self.means[span])
+        for span in dosages.spans():
+            centred = _centred(dosages.floats(span), self.means[span])
             products += centred @ centred.T
         if not products.trace() > 0:
             raise InputError("no marker differs between the lines", self.genotypes.label)
@@ -82,61 +78,16 @@ class Panel:
 
     def relate(self, new: Genotypes) -> Relations:
         """Over the markers that both have. Those stand for all, so that distances keep their scale."""
-        ours, theirs, flipped = self._match(new)
+        conversion = Conversion.of(self.genotypes, self.means, new)
         products = numpy.zeros((len(new), len(self.genotypes)), numpy.float32)
-        own, training_own = numpy.zeros(len(new), numpy.float32), numpy.zeros(len(self.genotypes), numpy.float32)
-        ploidy = new.coding.ploidy if new.coding else 0
-        for span in new.spans(len(self.genotypes)):
-            means, signs = self.means[ours[span]], numpy.where(flipped[span], numpy.float32(-1), numpy.float32(1))
-            rows = signs * _centred(
-                new.dosages.take(theirs[span], axis=1), numpy.where(flipped[span], ploidy - means, means)
-            )
-            columns = _centred(self.genotypes.dosages.take(ours[span], axis=1), means)
+        own = numpy.zeros(len(new), numpy.float32)
+        training_own = numpy.zeros(len(self.genotypes), numpy.float32)
+        for span in spans(len(conversion.ours), max(products.shape)):
+            means = self.means[conversion.ours[span]]
+            rows = _centred(conversion.floats(span), means)
+            columns = _centred(self.genotypes.dosages.floats(conversion.ours[span]), means)
             products += rows @ columns.T
-            own, training_own = own + (rows**2).sum(axis=1), training_own + (columns**2).sum(axis=1)
+            own += numpy.einsum("ij,ij->i", rows, rows)
+            training_own += numpy.einsum("ij,ij->i", columns, columns)
         scale = max(training_own.mean(), 1e-9)
         return Relations(products / scale, own / scale, training_own / scale)
-
-    def _match(self, new: Genotypes) -> tuple[Array, Array, Array]:
-        """The columns that match, in the panel and in `new`, and which of them count the other allele there."""
-        known, count = self.genotypes, len(self.means)
-        if known.markers is None or new.markers is None:
-            if new.dosages.shape[1] != count:
-                raise InputError(f"it has {new.dosages.shape[1]:,} unnamed markers, and the model {count:,}", new.label)
-            return numpy.arange(count), numpy.arange(count), numpy.zeros(count, bool)
-        if known.coding and new.coding and known.coding.ploidy != new.coding.ploidy:
-            raise InputError(f"its ploidy is {new.coding.ploidy}, and the model's {known.coding.ploidy}", new.label)
-        column_of, matched, lacking = {marker: at for at, marker in enumerate(new.markers)}, [], []
-        for at, marker in enumerate(known.markers):
-            swapped = _is_swapped(*(each.coding and each.coding.alleles.get(marker) for each in (known, new)))
-            if marker in column_of and swapped is not None:
-                matched.append((at, column_of[marker], swapped))
-            else:
-                lacking.append(marker)
-        if len(matched) < _LEAST_OVERLAP * count:
-            found = f"only {len(matched):,} of the model's {count:,} markers are in it with the same alleles"
-            raise InputError(f"{found}, and half are needed. It lacks {few(lacking, 3)}", new.label)
-        warn_of(
-            [f"{new.label}: {len(lacking):,} of the model's markers are missing: {few(lacking)}"] if lacking else []
-        )
-        ours, theirs, flipped = numpy.array(matched).T
-        if not (known.coding and new.coding):
-            self._refuse_mirrored(new, ours[:2000], theirs[:2000])
-        return ours, theirs, flipped.astype(bool)
-
-    def _refuse_mirrored(self, new: Genotypes, ours: Array, theirs: Array) -> None:
-        """Plain numbers do not say which allele they count, but the frequencies show if it is the other one."""
-        means, theirs = self.means[ours], Panel.of(Genotypes(new.dosages[:MOST_LINES, theirs], None, None)).means
-        if len(ours) >= 50 and means.std() > 0.1 and theirs.std() > 0 and numpy.corrcoef(means, theirs)[0, 1] < -0.5:
-            raise InputError("it seems to count the other allele of each marker than the model does", new.label)
-
-
-def _is_swapped(ours: tuple[str, str] | None, theirs: tuple[str, str] | None) -> bool | None:
-    """None if they are other alleles, on either strand. A dot is an allele that was not seen."""
-    if not ours or not theirs:
-        return False
-    for other, counted in (theirs, tuple(allele.translate(_COMPLEMENTS) for allele in theirs)):
-        for swapped, pair in ((False, (other, counted)), (True, (counted, other))):
-            if all(a == b or {a, b} & {".", ""} for a, b in zip(ours, pair, strict=True)) and set(ours) & set(pair):
-                return swapped
-    return None

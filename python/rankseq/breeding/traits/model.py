@@ -12,16 +12,19 @@ from numpy.typing import ArrayLike
 from rankseq.arrays import Array
 from rankseq.breeding.traits.joint import JointFit, fit_joint
 from rankseq.breeding.traits.kinship import Panel, Relations
-from rankseq.breeding.traits.records import FEWEST_LINES, Records, note_confounding
+from rankseq.breeding.traits.records import FEWEST_LINES, Records, genotypes_for, note_confounding
 from rankseq.breeding.traits.single import SingleFit, fit_single
 from rankseq.errors import InputError, UsageError, few, require_fitted
-from rankseq.io.genotypes import Coding, Genotypes, GenotypesLike, as_genotypes
+from rankseq.io.genotypes import Genotypes, GenotypesLike, as_genotypes
 from rankseq.io.output import Destination
 from rankseq.io.sequences import Path
 from rankseq.io.stored import StoredKind
+from rankseq.io.table import names_in
+from rankseq.io.table.names import folded
+from rankseq.variants import stored
 
 Kernel = Literal["auto", "gblup", "rkhs", "precomputed"]
-STORED = StoredKind(b"TRAITMDL", 1, "a rankseq model of a trait")
+STORED = StoredKind(b"TRAITMDL", 2, "a rankseq model of a trait")
 #: The Gaussian kernel is nearly linear, and loses little where GBLUP is right. So GBLUP must be this much likelier.
 _GBLUP_LEAD = 1.0
 
@@ -49,20 +52,16 @@ class TraitModel:
             kernel = numpy.asarray(X)
             if kernel.ndim != 2 or kernel.shape[0] != kernel.shape[1] or not numpy.isfinite(kernel.sum()):
                 raise UsageError("a precomputed kernel is a square of finite numbers")
-            names = (
-                [str(name) for name in X.index]
-                if isinstance(X, pandas.DataFrame) and X.index.dtype.kind not in "iu"
-                else None
-            )
+            names = names_in(X.index) if isinstance(X, pandas.DataFrame) else None
             self.panel_ = None
             return self._fit(
                 Relations(kernel, kernel.diagonal(), kernel.diagonal()),
                 Records.join(names, len(kernel), y, environments, blocks),
             )
-        genotypes = as_genotypes(X)
+        genotypes = genotypes_for(X, y)
         records = Records.join(genotypes.lines, len(genotypes), y, environments, blocks)
         used, rows = _distinct_rows(genotypes, records.rows)
-        self.panel_ = Panel.of(genotypes.take(used))
+        self.panel_ = Panel.of(genotypes.of_lines(used))
         return self._fit(self.panel_.among_themselves(), replace(records, rows=rows))
 
     def _fit(self, relations: Relations, records: Records) -> Self:
@@ -128,7 +127,7 @@ class TraitModel:
         errors."""
         require_fitted(self, "fit_")
         if self.panel_:
-            return self._predict(self.panel_.relate(as_genotypes(X)), environments, return_std)
+            return self._predict(self.panel_.relate(self._candidates(X)), environments, return_std)
         cross, known = numpy.asarray(X), self.training_kernel_
         if cross.shape[1:] != known.shape[1:]:
             raise UsageError(f"the kernel must have a column for each of the {len(known):,} training lines")
@@ -139,6 +138,9 @@ class TraitModel:
             is_twin, known.diagonal()[nearest], numpy.maximum(known.diagonal().mean(), cross.max(axis=1) + 1e-2)
         )
         return self._predict(Relations(cross, own, known.diagonal()), environments, return_std)
+
+    def _candidates(self, X: GenotypesLike) -> Genotypes:
+        return as_genotypes(X).upright(markers=set(self.panel_.genotypes.markers.ids) if self.panel_ else ())
 
     def _predict(self, relations: Relations, environments: ArrayLike | str | None, return_std: bool = False) -> Any:
         (cross, own), fit = relations.kernel(self.bandwidth_), self.fit_
@@ -157,7 +159,11 @@ class TraitModel:
     def _mix(self, environments: ArrayLike | str | None, count: int) -> Array:
         if environments is None:
             return numpy.full((count, len(self.environments_)), 1 / max(len(self.environments_), 1))
-        wanted = numpy.broadcast_to(numpy.asarray(environments).astype(str), count)
+        spelling = {folded(name): name for name in self.environments_}
+        given = numpy.broadcast_to(numpy.asarray(environments).astype(str), count).tolist()
+        wanted = numpy.array(
+            [name if name in self.environments_ else spelling.get(folded(name), name) for name in given]
+        )
         if unknown := sorted(set(wanted.tolist()).difference(self.environments_)):
             raise InputError(
                 f"the model has no environment {few(unknown)}. It has: {few(self.environments_, 12) or 'none'}"
@@ -170,7 +176,7 @@ class TraitModel:
         """The candidates, best first, each with its predicted value and that value's standard error."""
         if best not in ("high", "low") or not getattr(self, "flat_", True):
             raise UsageError("a ranking is of one trait, and its best is 'high' or 'low'")
-        candidates: Any = X if self.kernel == "precomputed" else as_genotypes(X)
+        candidates: Any = X if self.kernel == "precomputed" else self._candidates(X)
         predicted, errors = self.predict(candidates, environment, return_std=True)
         names = pandas.Index(
             getattr(candidates, "lines", None) or getattr(X, "index", range(len(predicted))), name="id"
@@ -181,9 +187,10 @@ class TraitModel:
 
     def describe(self) -> str:
         places = f" in {len(self.environments_)} environments" if self.environments_[1:] else ""
+        markers = f", from {len(self.panel_.means):,} markers" if self.panel_ else ""
         heritability = pandas.Series(self.shares_).mean()
         return (
-            f"{self.trait_} of {len(self.training_kernel_):,} lines{places}, by {self.kernel_}; heritability "
+            f"{self.trait_} of {len(self.training_kernel_):,} lines{places}{markers}, by {self.kernel_}; heritability "
             f"{heritability:.2f}"
         )
 
@@ -195,9 +202,8 @@ class TraitModel:
         }
         arrays = vars(self.fit_) | {"kernel": self.training_kernel_}
         if self.panel_:
-            known = self.panel_.genotypes
-            settings["panel"] = known.lines, known.markers, known.coding
-            arrays |= {"dosages": known.dosages, "marker_means": self.panel_.means}
+            settings["genotypes"], genotype_arrays = stored.to_stored(self.panel_.genotypes)
+            arrays |= genotype_arrays | {"marker_means": self.panel_.means}
         STORED.save(destination, settings, arrays)
 
     @classmethod
@@ -207,10 +213,12 @@ class TraitModel:
         model.__dict__.update(
             {name: settings[name] for name in _SETTINGS}, panel_=None, training_kernel_=arrays.pop("kernel")
         )
-        if "panel" in settings:
-            lines, markers, coding = settings["panel"]
-            coding = coding and Coding({marker: tuple(pair) for marker, pair in coding[0].items()}, coding[1])
-            model.panel_ = Panel(Genotypes(arrays.pop("dosages"), lines, markers, coding), arrays.pop("marker_means"))
+        if "genotypes" in settings:
+            model.panel_ = Panel(stored.from_stored(settings["genotypes"], arrays), arrays.pop("marker_means"))
+        elif "panel" in settings:
+            model.panel_ = Panel(
+                stored.from_version_1(settings["panel"], arrays.pop("dosages")), arrays.pop("marker_means")
+            )
         model.fit_ = JointFit(**arrays) if model.environments_ else SingleFit(**arrays)
         return model
 
@@ -221,8 +229,12 @@ _SETTINGS = ("trait_", "flat_", "kernel_", "bandwidth_", "environments_", "share
 def _distinct_rows(genotypes: Genotypes, rows: Array) -> tuple[Array, Array]:
     """The rows that have records, each line once, and each record's place among those."""
     first: dict[object, int] = {}
-    # A line without a name is known by its markers.
-    keys = (genotypes.lines[row] if genotypes.lines else hash(genotypes.dosages[row].tobytes()) for row in rows)
+    # A line without a name is known by its markers. Numbers that pandas left in the index may be no names.
+    is_named = genotypes.lines and (genotypes.files or not all(map(str.isdecimal, genotypes.lines)))
+    keys = (
+        genotypes.lines[row] if is_named and genotypes.lines else hash(genotypes.dosages.values[:, row].tobytes())
+        for row in rows
+    )
     return numpy.unique([first.setdefault(key, row) for key, row in zip(keys, rows, strict=True)], return_inverse=True)
 
 

@@ -10,7 +10,10 @@ import pandas
 
 from rankseq.arrays import Array
 from rankseq.errors import InputError, warn_of
-from rankseq.io.table import join_by_name
+from rankseq.io.genotypes import Genotypes, GenotypesLike, as_genotypes
+from rankseq.io.table import join_by_name, names_in, one_spelling
+from rankseq.io.table.numbers import refuse_missing_codes
+from rankseq.io.table.words import allows_any_number
 
 FEWEST_LINES = 5
 MOST_ENVIRONMENTS = 200
@@ -28,10 +31,11 @@ class Records:
     def join(cls, names: list[str] | None, count: int, y: Any, environments: Any, blocks: Any) -> Records:
         """By name if both sides have names, and else in order. Environments and blocks are in the order of `y`."""
         values = numpy.asarray(y, float).reshape(len(y), -1)
-        is_named = isinstance(y, pandas.Series | pandas.DataFrame) and (
-            y.index.dtype.kind not in "iu" or y.index.name is not None
-        )
-        if names is not None and is_named and (own := [str(name) for name in y.index]) != names:
+        own = _names_of(y)
+        if not allows_any_number(getattr(y, "attrs", {}).get("missing", ())):
+            for trait in values.T:
+                refuse_missing_codes(trait, "the phenotypes", str(getattr(y, "name", None) or "y"))
+        if names is not None and own is not None and own != names:
             rows = join_by_name(own, names, "markers", "the phenotypes")
         elif len(values) == count:
             rows = numpy.arange(count)
@@ -41,6 +45,8 @@ class Records:
             raise InputError("a value is infinite", "the phenotypes")
         kept = (rows >= 0) & ~numpy.isnan(values).all(axis=1)
         labels = [None if given is None else _in_order(given, y)[kept] for given in (environments, blocks)]
+        if labels[0] is not None:
+            labels[0] = numpy.array(one_spelling(labels[0].tolist()))
         records = cls(rows[kept], values[kept], *labels)
         if min(len(set(records.rows[~numpy.isnan(trait)].tolist())) for trait in records.values.T) < FEWEST_LINES:
             raise InputError(f"a trait needs at least {FEWEST_LINES} lines that have both markers and a value")
@@ -61,6 +67,15 @@ class Records:
             None if self.blocks is None else pandas.factorize(pandas.factorize(self.blocks)[0] * len(names) + codes)[0]
         )
         return [str(name) for name in names], codes, blocks
+
+
+def _names_of(y: object) -> list[str] | None:
+    return names_in(y.index) if isinstance(y, pandas.Series | pandas.DataFrame) else None
+
+
+def genotypes_for(X: GenotypesLike, y: object) -> Genotypes:
+    """With the lines of the records `y` as its rows."""
+    return as_genotypes(X).upright(lines=set(_names_of(y) or ()))
 
 
 def _in_order(labels: Any, y: Any) -> Array:

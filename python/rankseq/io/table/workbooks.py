@@ -23,7 +23,7 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 _MOST_BYTES = 1 << 30
 
 
-def workbook_rows(path: Path, wanted: str | int | None) -> list[list[str]]:
+def workbook_rows(path: Path, wanted: str | None) -> list[list[str]]:
     if suffix_of(path) in ("xls", "ods"):
         raise InputError("save this workbook as xlsx or CSV", os.fspath(path))
     try:
@@ -37,7 +37,7 @@ def workbook_rows(path: Path, wanted: str | int | None) -> list[list[str]]:
     if wanted is None:
         chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible" and any(map(any, sheet.values))]
     else:
-        chosen = [sheet for number, sheet in enumerate(sheets) if wanted in (number, sheet.title)]
+        chosen = [sheet for sheet in sheets if sheet.title == wanted]
     if len(chosen) > 1 or (not chosen and wanted is not None):
         raise InputError(f"name one of its sheets: {', '.join(sheet.title for sheet in sheets)}", os.fspath(path))
     rows = [[_cell_text(cell) for cell in row] for sheet in chosen for row in sheet.values]

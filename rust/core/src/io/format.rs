@@ -14,6 +14,10 @@ pub enum Format {
     Stockholm,
     /// Trees, an alignment or both.
     Nexus,
+    Vcf,
+    Bcf,
+    /// PLINK's binary genotypes.
+    PlinkBed,
     /// Any other text.
     Text,
     /// One of our own stored files.
@@ -24,6 +28,7 @@ pub enum Format {
 pub const PHYLIP_HEAD_LEN: u64 = 1024;
 /// PHYLIP writes letters in groups of ten.
 const PHYLIP_GROUP: usize = 10;
+const VCF_STARTS: [&[u8]; 2] = [b"##fileformat=VCF", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL"];
 const WEB_PAGES: [&[u8]; 3] = [b"<!doctype", b"<html", b"<?xml"];
 const CLUSTAL_HEADERS: [&[u8]; 8] =
     [b"CLUSTAL ", b"CLUSTALW", b"CLUSTAL\n", b"MUSCLE (", b"PROBCONS ", b"MSAPROBS ", b"Kalign (", b"Biopython 1."];
@@ -38,9 +43,10 @@ impl Format {
             _ if text.starts_with(store::MAGIC) => Self::Stored,
             _ if text.starts_with(b"LOCUS ") => Self::GenBank,
             _ if text.starts_with(b"ID   ") => Self::Embl,
-            _ if text.starts_with(b"BAM\x01") || text.starts_with(b"BCF\x02") => {
-                return Err("BAM and BCF are not read. Use `samtools fastq` or `bcftools view`");
-            }
+            _ if VCF_STARTS.iter().any(|start| text.starts_with(start)) => Self::Vcf,
+            _ if text.starts_with(b"BCF\x02") => Self::Bcf,
+            [0x6C, 0x1B, 0 | 1, ..] => Self::PlinkBed,
+            _ if text.starts_with(b"BAM\x01") => return Err("BAM is not read. Use `samtools fastq`"),
             _ if text.starts_with(b"PK\x03\x04") => return Err("this is binary data: a zip archive. Unpack it first"),
             _ if text.contains(&0) => return Err("this is binary data or UTF-16, not text in UTF-8"),
             _ if WEB_PAGES.iter().any(|start| lower_case.starts_with(start)) => {

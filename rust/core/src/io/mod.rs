@@ -2,6 +2,7 @@
 
 mod batch;
 mod cells;
+mod coded;
 mod fastx;
 mod format;
 mod gzip;
@@ -14,6 +15,7 @@ mod unpack;
 
 pub use batch::{Batch, Record};
 pub use cells::cell;
+pub use coded::{CodedCells, Codes};
 pub use format::Format;
 pub use lines::Lines;
 pub use names::Names;

@@ -12,3 +12,4 @@ mod refine;
 pub use build::{Method, Rooting, TreeOptions, tree_from_distances, tree_from_genomes};
 pub use distance::{CAP, CalibratedLrd, distances, part_of_distances, raw_distances};
 pub use matrix::{Matrix, Triangle};
+pub use matrix_file::MatrixParser;

@@ -1,0 +1,5 @@
+"""Genotypes, and their readers. `rankseq.variants` is their public face."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
