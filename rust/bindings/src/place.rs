@@ -137,7 +137,9 @@ impl Backbone {
 
     /// The columns, the shape of the gamma distribution and the tree's log-likelihood.
     fn model(&self) -> Option<(usize, f64, f64)> {
-        self.0.likelihood.as_ref().map(|fitted| (fitted.columns.len(), fitted.model.alpha, fitted.tree_log_likelihood))
+        self.0.likelihood.as_ref().map(|fitted| {
+            (fitted.reconstruction.columns.len(), fitted.reconstruction.model.alpha, fitted.tree_log_likelihood)
+        })
     }
 
     fn place(

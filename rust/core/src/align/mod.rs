@@ -48,6 +48,7 @@ mod verify;
 
 pub use aligner::{Aligner, MapContext};
 pub use alignment::{Alignment, Candidate, Cigar, MappedRead, Op, Step};
+pub use extend::Extender;
 pub use mapper::Mapper;
 pub use options::{Circular, Mode, Options, SeedMode};
 pub use output::fragment_name;

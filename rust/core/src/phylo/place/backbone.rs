@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::columns::{Columns, is_alignment};
 use super::least_squares::rescaled;
-use super::likelihood::Likelihood;
+use super::likelihood::{Likelihood, Reconstruction};
+use super::site_patterns::SitePatterns;
 use crate::align::{Aligner, Options};
 use crate::error::with_commas;
 use crate::index::{Index, Reference};
@@ -85,6 +86,8 @@ pub struct Backbone {
     pub aligner: Aligner,
     /// The node of each genome.
     pub tips: Vec<usize>,
+    /// Both are there, or neither.
+    pub columns: Option<Columns>,
     pub likelihood: Option<Likelihood>,
 }
 
@@ -113,10 +116,14 @@ impl Backbone {
             (None, _) if nearest => Basis::Nearest,
             (None, _) => Basis::Distances,
         };
-        let likelihood = columns.map(|columns| Likelihood::fit(&mut tree, &packed, &tips, columns)).transpose()?;
+        let fit = |columns: &Columns| {
+            let reconstruction = Reconstruction::fit(&mut tree, &SitePatterns::new(&columns.rows(&packed, &tips)))?;
+            Likelihood::new(&tree, reconstruction)
+        };
+        let likelihood = columns.as_ref().map(fit).transpose()?;
         let root = tree.root();
         tree.nodes[..root].iter_mut().for_each(|node| node.length = Some(node.length.unwrap_or(0.0).max(0.0)));
-        let mut backbone = Self::assemble(tree, basis, packed, likelihood)?;
+        let mut backbone = Self::assemble(tree, basis, packed, columns, likelihood)?;
         if basis == Basis::Distances {
             backbone.tree =
                 newick::parse("the tree", &rescaled(&backbone.tree, &backbone.tips, &backbone.aligner)?.to_newick())?;
@@ -124,19 +131,34 @@ impl Backbone {
         Ok(backbone)
     }
 
-    fn assemble(tree: Tree, basis: Basis, packed: Reference, likelihood: Option<Likelihood>) -> Result<Self> {
+    fn assemble(
+        tree: Tree,
+        basis: Basis,
+        packed: Reference,
+        columns: Option<Columns>,
+        likelihood: Option<Likelihood>,
+    ) -> Result<Self> {
         let tips = match_tips(&tree, &packed)?;
         Ok(Self {
             tree,
             basis,
             aligner: Aligner::new(Arc::new(Index::build(packed)?), Options::default())?,
             tips,
+            columns,
             likelihood,
         })
     }
 
     pub fn reference(&self) -> &Reference {
         &self.aligner.index.reference
+    }
+
+    /// The references as aligned FASTA.
+    pub fn write_alignment(&self, out: &mut impl Write) -> Result<()> {
+        let columns = self.columns.as_ref().ok_or_else(|| {
+            Error::Usage("there is no alignment to write, since these references are compared by LRD".into())
+        })?;
+        columns.write(self.reference(), out)
     }
 
     /// Seed tables and score tables are quick to rebuild, and are not stored.
@@ -146,10 +168,11 @@ impl Backbone {
         let basis = [self.basis as u8];
         let mut sections: Vec<&[u8]> =
             reference.iter().map(|section| &section[..]).chain([newick.as_bytes(), &basis]).collect();
-        if let Some(Likelihood { model, column_of, columns, bases, consensus, .. }) = &self.likelihood {
+        if let (Some(Columns { of_position, .. }), Some(likelihood)) = (&self.columns, &self.likelihood) {
+            let Reconstruction { model, columns, bases, consensus } = &likelihood.reconstruction;
             sections.extend([
                 bytes_of(model),
-                cast_slice(column_of),
+                cast_slice(of_position),
                 cast_slice(columns),
                 cast_slice(bases),
                 consensus,
@@ -163,15 +186,20 @@ impl Backbone {
         let packed = Reference::load(&mut stored)?;
         let tree = newick::parse("the saved tree", &stored.lines()?.join("\n"))?;
         let basis = *BASES.get(stored.fixed::<u8, 1>()?[0] as usize).ok_or_else(|| stored.damaged())?;
-        let mut likelihood = None;
-        if matches!(basis, Basis::GivenAlignment | Basis::OwnAlignment) {
-            let [model] = stored.fixed()?;
-            let column_of = stored.array()?;
-            let columns = stored.array()?.to_vec();
-            likelihood =
-                Some(Likelihood::new(&tree, model, column_of, columns, stored.array()?, stored.array()?.to_vec())?);
+        if matches!(basis, Basis::Distances | Basis::Nearest) {
+            return Self::assemble(tree, basis, packed, None, None);
         }
-        Self::assemble(tree, basis, packed, likelihood)
+        let [model] = stored.fixed()?;
+        let of_position = stored.array()?.to_vec();
+        let reconstruction = Reconstruction {
+            model,
+            columns: stored.array()?.to_vec(),
+            bases: stored.array()?,
+            consensus: stored.array()?.to_vec(),
+        };
+        let columns = Columns { of_position, width: reconstruction.columns.len() };
+        let likelihood = Likelihood::new(&tree, reconstruction)?;
+        Self::assemble(tree, basis, packed, Some(columns), Some(likelihood))
     }
 }
 

@@ -8,8 +8,16 @@
 use fearless_simd::{f32x8, i32x8, prelude::*};
 
 use super::model::SubstitutionModel;
-use super::pruning::{BaseProbabilities, Column};
+use super::pruning::{BaseProbabilities, CERTAIN};
 use crate::simd::vectorized;
+
+/// What the references say about one column.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Column {
+    pub rate: f32,
+    pub log_likelihood: f32,
+}
 
 /// A base of a query, in the column that it aligns to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,12 +68,13 @@ impl Emissions {
         let levels = columns
             .iter()
             .map(|column| (((column.rate / 0.02).ln() / 1.32f32.ln()).round().max(0.0) as u8).min(LEVELS as u8 - 1));
+        let process = model.process();
         let mut fine = vec![[[0.0; STEPS]; 4]; 4 * LEVELS];
         for (level, step) in (0..LEVELS).flat_map(|level| (0..STEPS).map(move |step| (level, step))) {
-            let chances = model.transitions(level_rate(level) * pendant_length(step as f32) as f64);
+            let chances = process.transitions(level_rate(level) * pendant_length(step as f32) as f64);
             for (ancestor, seen) in (0..16).map(|cell| (cell / 4, cell % 4)) {
                 fine[4 * level + seen][ancestor][step] =
-                    ((1.0 - 4.0 * ERROR / 3.0) * chances[ancestor][seen] as f32 + ERROR / 3.0) / 65535.0;
+                    ((1.0 - 4.0 * ERROR / 3.0) * chances[ancestor][seen] as f32 + ERROR / 3.0) / CERTAIN;
             }
         }
         let coarse = fine

@@ -21,26 +21,52 @@ fn product(a: &BaseMatrix, b: &BaseMatrix) -> BaseMatrix {
     a.map(|row| std::array::from_fn(|j| (0..4).map(|k| row[k] * b[k][j]).sum()))
 }
 
-impl SubstitutionModel {
-    /// The chance of each base after each other, `distance` substitutions per site later.
+/// The terms of the Taylor series of a transition matrix...
+const TERMS: usize = 8;
+/// ...which is good to 1e-8 up to this many changes of the base that changes fastest.
+const LONGEST_STEP: f64 = 0.2;
+
+/// A model's rate matrix Q, ready to give transition probabilities.
+pub struct MarkovProcess {
+    /// `Q^k / k!`, from k = 0 on.
+    terms: [BaseMatrix; TERMS],
+    fastest: f64,
+}
+
+impl MarkovProcess {
+    /// The chance of each base after each other, `distance` substitutions per site later, by scaling and squaring.
     pub fn transitions(&self, distance: f64) -> BaseMatrix {
+        let (mut step, mut halvings) = (distance, 0);
+        while step * self.fastest > LONGEST_STEP {
+            step /= 2.0;
+            halvings += 1;
+        }
+        let mut chances = [[0.0; 4]; 4];
+        for term in self.terms.iter().rev() {
+            let cells = chances.as_flattened_mut().iter_mut().zip(term.as_flattened());
+            cells.for_each(|(chance, term)| *chance = *chance * step + term);
+        }
+        (0..halvings).fold(chances, |chances, _| product(&chances, &chances))
+    }
+}
+
+impl SubstitutionModel {
+    pub fn process(&self) -> MarkovProcess {
         let Self { frequencies, exchanges, .. } = self;
         let mut rates: BaseMatrix = std::array::from_fn(|a| {
             std::array::from_fn(|b| if a == b { 0.0 } else { exchanges[a][b] * frequencies[b] })
         });
         let flow: f64 = (0..4).map(|a| frequencies[a] * rates[a].iter().sum::<f64>()).sum();
-        // Scaling and squaring, with a Taylor series for the small step.
-        let halvings = (distance * 32.0).log2().ceil().max(0.0) as i32;
+        let mut terms = [[[0.0; 4]; 4]; TERMS];
         for (a, row) in rates.iter_mut().enumerate() {
             row[a] = -row.iter().sum::<f64>();
-            *row = row.map(|rate| rate * distance / flow / 2f64.powi(halvings));
+            *row = row.map(|rate| rate / flow);
+            terms[0][a][a] = 1.0;
         }
-        let mut step = [[0.0; 4]; 4];
-        for term in (1..=6).rev() {
-            step = product(&rates, &step).map(|row| row.map(|entry| entry / term as f64));
-            (0..4).for_each(|a| step[a][a] += 1.0);
+        for k in 1..TERMS {
+            terms[k] = product(&terms[k - 1], &rates).map(|row| row.map(|entry| entry / k as f64));
         }
-        (0..halvings).fold(step, |step, _| product(&step, &step))
+        MarkovProcess { terms, fastest: (0..4).map(|a| -rates[a][a]).fold(0.0, f64::max) }
     }
 
     /// The rates, whose mean is 1, and their weights.
@@ -75,7 +101,7 @@ mod tests {
         let model = SubstitutionModel { frequencies: [0.25; 4], exchanges: [[2.0; 4]; 4], alpha: 1.0 };
         for distance in [1e-5, 0.03, 0.4, 20.0] {
             let changed = 0.25 * (1.0 - f64::exp(-distance / 0.75));
-            assert!((model.transitions(distance)[1][3] / changed - 1.0).abs() < 1e-7);
+            assert!((model.process().transitions(distance)[1][3] / changed - 1.0).abs() < 1e-7);
         }
         // With alpha 1 the distribution is exponential.
         assert!((gamma_weights(1.0)[RATES - 1] - f64::exp(-(3.4f64 * 6.5).sqrt())).abs() < 1e-3);

@@ -72,7 +72,7 @@ impl<'a> Placer<'a> {
 
     /// Adds the bases of one read or contig to a query.
     pub fn observe(&mut self, bases: &[u8], query: &mut QueryData) {
-        let Some(likelihood) = &self.backbone.likelihood else {
+        let Some(columns) = &self.backbone.columns else {
             return query.lrds.observe(&mut self.fitter, bases, self.backbone.tips.len());
         };
         self.hits.clear();
@@ -82,7 +82,7 @@ impl<'a> Placer<'a> {
             self.hits.extend(self.fitter.align_to_nearest(bases));
         }
         for hit in &self.hits {
-            let column_of = &likelihood.column_of[self.backbone.reference().contigs[hit.contig].offset..];
+            let column_of = &columns.of_position[self.backbone.reference().contigs[hit.contig].offset..];
             each_aligned_pair(hit, bases.len(), |ours, theirs| {
                 if let Some(code) = crate::seq::code_of(bases[ours]) {
                     let flipped = (column_of[theirs] % 2 == 1) != hit.reverse;
@@ -121,7 +121,9 @@ impl<'a> Placer<'a> {
             }
             self.least_costs.iter().fold(i32::MAX, |least, &cost| least.min(cost))
         });
-        let ends = |edge: usize| [edge, tree.nodes[edge].parent.unwrap_or(edge)].map(|node| likelihood.bases_of(node));
+        let ends = |edge: usize| {
+            [edge, tree.nodes[edge].parent.unwrap_or(edge)].map(|node| likelihood.reconstruction.bases_of(node))
+        };
         self.weights.clear();
         let mut attachments = Vec::new();
         let total = if is_long {

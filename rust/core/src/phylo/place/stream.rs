@@ -181,7 +181,7 @@ impl SharedState<'_> {
             }
         };
         let mut whole = QueryData::default();
-        let mut votes = vec![[0u32; 4]; self.backbone.likelihood.as_ref().map_or(0, |it| it.columns.len())];
+        let mut votes = vec![[0u32; 4]; self.backbone.columns.as_ref().map_or(0, |columns| columns.width)];
         in_order(
             |batch| fragments.fill(batch),
             worker,

@@ -5,7 +5,7 @@
 //! rows as differences from it: a read of 150 bases adds about a dozen rows. Costs are 16 bits wide and wrap,
 //! which is exact as long as a stretch's true total fits.
 
-use fearless_simd::{prelude::*, u16x16};
+use fearless_simd::{f32x16, i32x16, prelude::*, u16x16};
 use rayon::prelude::*;
 
 use super::lengths::{AlignedBase, Emissions};
@@ -15,7 +15,7 @@ use crate::parallel::checkpoint;
 use crate::seq::UNKNOWN;
 use crate::simd::{inlined, prefetch, vectorized};
 use crate::store::{Array, ArrayMut};
-use crate::tree::Tree;
+use crate::tree::{Edge, Tree};
 
 pub const PENDANTS: usize = 3;
 /// Costs are in these parts of a nat.
@@ -29,14 +29,19 @@ const RUNNING: usize = 5;
 const LONGEST_STRETCH: usize = 150;
 /// A longer run of columns that the query skips ends a stretch.
 const LONGEST_SKIP: u32 = 24;
+/// So many rows of the next block are on their way while one is summed.
+const PREFETCHED_ROWS: usize = 32;
 
-type Row = [[u16; WIDTH]; PENDANTS];
+/// The costs in a row of a full block, and the vectors that hold them.
+const ROW_LEN: usize = PENDANTS * WIDTH;
+const VECTORS: usize = ROW_LEN / 16;
 
 pub struct ScoreTables {
     /// For each column the commonest base, or `UNKNOWN` if most references have none.
     consensus: Vec<u8>,
-    /// By block of edges, column and kind of row.
-    rows: Array<Row>,
+    edges: usize,
+    /// By block of edges, column, kind of row, pendant and edge. The last block holds only the edges that are left.
+    costs: Array<u16>,
 }
 
 /// The rows to add for a query. A stretch is the running sum at its end, less that at its start, plus rows.
@@ -57,65 +62,53 @@ impl ScoreTables {
     ) -> Result<Self> {
         let width = consensus.len();
         let edges = tree.edges();
-        let mut rows = ArrayMut::<Row>::zeroed(edges.len().div_ceil(WIDTH) * (width + 1) * ROWS)?;
-        rows.par_chunks_mut((width + 1) * ROWS).zip(edges.par_chunks(WIDTH)).try_for_each(|(rows, edges)| {
-            // Rounded only when stored: the consensus costs are so small that their errors would add up.
-            let mut running = [[0f64; WIDTH]; PENDANTS];
-            for (column, &common) in consensus.iter().enumerate() {
-                let mut midpoints = [[16384.0; WIDTH]; 4];
-                for (lane, &(node, parent, _)) in edges.iter().enumerate() {
-                    let (below, above) = (bases[node * width + column], bases[parent * width + column]);
-                    (0..4).for_each(|base| midpoints[base][lane] = (below[base] as f32 + above[base] as f32) / 2.0);
-                }
-                vectorized!(_ => for (pendant, &step) in steps.iter().enumerate() {
-                    let mut costs = [[0.0; WIDTH]; 5];
-                    for (base, costs) in costs[..4].iter_mut().enumerate() {
-                        let ancestral = emissions.at_step(AlignedBase { column: column as u32, base: base as u8 }, step);
-                        for (lane, cost) in costs.iter_mut().enumerate() {
-                            *cost = -UNITS * ln((0..4).map(|ancestor| ancestral[ancestor] * midpoints[ancestor][lane]).sum());
-                        }
-                    }
-                    for lane in 0..WIDTH {
-                        let total = &mut running[pendant][lane];
-                        let usual = costs[common as usize][lane];
-                        *total += usual as f64;
-                        rows[(column + 1) * ROWS + RUNNING][pendant][lane] = (*total + 0.5) as i64 as u16;
-                        // The offset makes the cast round to nearest, and wraps away.
-                        (0..5).for_each(|symbol| rows[column * ROWS + symbol][pendant][lane] = (costs[symbol][lane] - usual + 65536.5) as i32 as u16);
-                    }
-                });
+        let len_per_edge = (width + 1) * ROWS * PENDANTS;
+        // Whole vectors are read from the short rows of the last block, so one row more is kept free.
+        let mut table = ArrayMut::<u16>::zeroed(edges.len() * len_per_edge + ROW_LEN)?;
+        table.par_chunks_mut(WIDTH * len_per_edge).zip(edges.par_chunks(WIDTH)).try_for_each(|(block, edges)| {
+            let ends = |&(node, parent, _): &Edge| [node, parent].map(|node| &bases[node * width..][..width]);
+            let edges_in_block = edges.len();
+            for (group, edges) in edges.chunks(16).enumerate() {
+                let ends: Vec<_> = edges.iter().map(ends).collect();
+                let mut lanes = BlockLanes { edges_in_block, first: 16 * group, count: edges.len(), block };
+                vectorized!(simd => lanes.fill(simd, &ends, &consensus, emissions, steps));
             }
             checkpoint()
         })?;
-        Ok(Self { consensus, rows: rows.freeze()? })
+        Ok(Self { consensus, edges: edges.len(), costs: table.freeze()? })
     }
 
-    /// Replaces `costs` with those of a sorted query: for each pendant, one for each edge and some padding.
+    /// Replaces `costs` with those of a sorted query: for each pendant, one for each edge.
     pub fn score(&self, query: &[AlignedBase], plan: &mut RowPlan, costs: &mut [Vec<i32>; PENDANTS]) {
         self.plan(query, plan);
-        let blocks = self.rows.chunks_exact((self.consensus.len() + 1) * ROWS);
-        costs.iter_mut().for_each(|costs| costs.resize(blocks.len() * WIDTH, 0));
-        vectorized!(simd => for (number, rows) in blocks.enumerate() {
-            for &row in plan.rows.iter().take(32) {
-                let lines: &[u16] = bytemuck::cast_slice(&self.rows);
-                let next_block = ((number + 1) * rows.len() + row as usize) * PENDANTS * WIDTH;
-                (0..PENDANTS * WIDTH / 32).for_each(|line| prefetch(lines, next_block + 32 * line));
+        let block_len = (self.consensus.len() + 1) * ROWS * ROW_LEN;
+        costs.iter_mut().for_each(|costs| costs.resize(self.edges, 0));
+        vectorized!(simd => for (number, first_edge) in (0..self.edges).step_by(WIDTH).enumerate() {
+            let edges = WIDTH.min(self.edges - first_edge);
+            let next_row_len = PENDANTS * WIDTH.min(self.edges - first_edge - edges);
+            for &row in plan.rows.iter().take(PREFETCHED_ROWS).filter(|_| next_row_len > 0) {
+                let start = (number + 1) * block_len + row as usize * next_row_len;
+                (0..ROW_LEN / 32).for_each(|line| prefetch(&self.costs, start + 32 * line));
             }
-            let mut totals = [[0i32; WIDTH]; PENDANTS];
+            let block = &self.costs[number * block_len..];
+            let mut totals = [0i32; ROW_LEN];
             let mut first = 0;
             for &(start, end) in &plan.stretches {
-                let part = inlined(#[inline(always)] |row: u32, part: usize| u16x16::from_slice(simd, &rows[row as usize].as_flattened()[16 * part..][..16]));
+                let row = inlined(#[inline(always)] |row: u32| &block[row as usize * PENDANTS * edges..][..ROW_LEN]);
+                let part = inlined(#[inline(always)] |row: &[u16], part: usize| u16x16::from_slice(simd, &row[16 * part..][..16]));
                 // A little more than nothing, so that rounding cannot take a sum below zero.
-                let mut sums = [u16x16::splat(simd, LONGEST_STRETCH as u16); PENDANTS * WIDTH / 16];
-                sums.iter_mut().enumerate().for_each(#[inline(always)] |(i, sum)| *sum -= part(start, i));
-                for &row in &plan.rows[std::mem::replace(&mut first, end)..end] {
-                    sums.iter_mut().enumerate().for_each(#[inline(always)] |(i, sum)| *sum += part(row, i));
+                let mut sums = [u16x16::splat(simd, LONGEST_STRETCH as u16); VECTORS];
+                sums.iter_mut().enumerate().for_each(#[inline(always)] |(i, sum)| *sum -= part(row(start), i));
+                for &added in &plan.rows[std::mem::replace(&mut first, end)..end] {
+                    sums.iter_mut().enumerate().for_each(#[inline(always)] |(i, sum)| *sum += part(row(added), i));
                 }
-                for (totals, sum) in totals.as_flattened_mut().chunks_exact_mut(16).zip(sums) {
+                for (totals, sum) in totals.chunks_exact_mut(16).zip(sums) {
                     totals.iter_mut().zip(sum.to_array()).for_each(|(total, sum)| *total += sum as i32 - LONGEST_STRETCH as i32);
                 }
             }
-            costs.iter_mut().zip(totals).for_each(|(costs, totals)| costs[number * WIDTH..][..WIDTH].copy_from_slice(&totals));
+            for (costs, totals) in costs.iter_mut().zip(totals.chunks(edges)) {
+                costs[first_edge..][..edges].copy_from_slice(totals);
+            }
         });
     }
 
@@ -141,20 +134,92 @@ impl ScoreTables {
     }
 }
 
-/// Good to 1e-6, in plain arithmetic that vectorises and gives the same bits everywhere.
+/// Up to 16 neighbouring edges of a block of the table.
+struct BlockLanes<'a> {
+    block: &'a mut [u16],
+    edges_in_block: usize,
+    first: usize,
+    count: usize,
+}
+
+impl BlockLanes<'_> {
+    /// `ends` has the bases below and above each edge.
+    #[inline(always)]
+    fn fill<S: Simd>(
+        &mut self,
+        simd: S,
+        ends: &[[&[BaseProbabilities]; 2]],
+        consensus: &[u8],
+        emissions: &Emissions,
+        steps: [usize; PENDANTS],
+    ) {
+        // The running sums keep their fractions: the consensus costs are so small that rounding errors would add up.
+        const FRACTION_BITS: u32 = 14;
+        let mut running = [i32x16::splat(simd, 1 << (FRACTION_BITS - 1)); PENDANTS];
+        let zero = f32x16::splat(simd, 0.0);
+        let mut sums = [[1; 4]; 16];
+        for (column, &common) in consensus.iter().enumerate() {
+            for (sums, [below, above]) in sums.iter_mut().zip(ends) {
+                *sums = std::array::from_fn(|base| below[column][base] as i32 + above[column][base] as i32);
+            }
+            let mut midpoints = [zero; 4];
+            for (base, midpoint) in midpoints.iter_mut().enumerate() {
+                *midpoint = i32x16::from_fn(
+                    simd,
+                    #[inline(always)]
+                    |lane| sums[lane][base],
+                )
+                .to_float::<f32x16<S>>()
+                    * 0.5;
+            }
+            for (pendant, &step) in steps.iter().enumerate() {
+                let mut costs = [zero; 5];
+                for (base, cost) in costs[..4].iter_mut().enumerate() {
+                    let [a, c, g, t] = emissions.at_step(AlignedBase { column: column as u32, base: base as u8 }, step);
+                    *cost = ln((midpoints[0] * a + midpoints[1] * c) + (midpoints[2] * g + midpoints[3] * t)) * -UNITS;
+                }
+                let usual = costs[common as usize];
+                running[pendant] += (usual * (1 << FRACTION_BITS) as f32 + 0.5).to_int::<i32x16<S>>();
+                self.write((column + 1) * ROWS + RUNNING, pendant, running[pendant] >> FRACTION_BITS);
+                for (symbol, cost) in costs.into_iter().enumerate() {
+                    // The offset makes the cast round to nearest, and wraps away.
+                    self.write(column * ROWS + symbol, pendant, (cost - usual + 65536.5).to_int::<i32x16<S>>());
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write<S: Simd>(&mut self, row: usize, pendant: usize, costs: i32x16<S>) {
+        let costs: [u16; 16] = std::array::from_fn(
+            #[inline(always)]
+            |lane| costs[lane] as u16,
+        );
+        let slots = &mut self.block[(row * PENDANTS + pendant) * self.edges_in_block + self.first..];
+        match self.count {
+            16 => slots[..16].copy_from_slice(&costs),
+            count => slots[..count].copy_from_slice(&costs[..count]),
+        }
+    }
+}
+
+/// Good to 1e-6, in plain arithmetic that gives the same bits everywhere.
 #[inline(always)]
-fn ln(x: f32) -> f32 {
-    let exponent = (x.to_bits() as i32 - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let mantissa = f32::from_bits((x.to_bits() as i32 - (exponent << 23)) as u32);
+fn ln<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+    let bits: i32x16<S> = x.to_bits().cast_signed();
+    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa = f32x16::from_bits((bits - (exponent << 23)).cast_unsigned());
     let z = (mantissa - 1.0) / (mantissa + 1.0);
-    exponent as f32 * std::f32::consts::LN_2 + z * (2.0 + z * z * (2.0 / 3.0 + z * z * (0.4 + z * z * (2.0 / 7.0))))
+    let square = z * z;
+    exponent.to_float::<f32x16<S>>() * std::f32::consts::LN_2
+        + z * (square * (square * (square * (2.0 / 7.0) + 0.4) + 2.0 / 3.0) + 2.0)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::phylo::place::model::SubstitutionModel;
-    use crate::phylo::place::pruning::Pruning;
+    use crate::phylo::place::likelihood::Reconstruction;
+    use crate::phylo::place::site_patterns::SitePatterns;
     use crate::simd::at_every_level;
     use crate::simulate::{codes, random_text};
     use crate::tree::newick;
@@ -162,13 +227,11 @@ mod tests {
     #[test]
     fn sums_equal_the_log_likelihoods() {
         let tips: Vec<String> = (0..70).map(|tip| format!("t{tip}:0.1")).collect();
-        let (tree, mut rng) =
-            (newick::parse("test", &format!("({});", tips.join(","))).unwrap(), fastrand::Rng::with_seed(13));
-        let rows: Vec<Vec<u8>> = (0..71)
-            .map(|node| codes(&random_text(&mut rng, b"AAAAAAAAAAAAAGCN", if node < 70 { 900 } else { 0 })))
-            .collect();
-        let model = SubstitutionModel { frequencies: [0.25; 4], exchanges: [[1.0; 4]; 4], alpha: 0.5 };
-        let (bases, columns) = Pruning::new(&tree, &rows, &model).ancestors().unwrap();
+        let mut tree = newick::parse("test", &format!("({});", tips.join(","))).unwrap();
+        let mut rng = fastrand::Rng::with_seed(13);
+        let rows: Vec<Vec<u8>> = (0..70).map(|_| codes(&random_text(&mut rng, b"AAAAAAAAAAAAAGCN", 900))).collect();
+        let Reconstruction { model, columns, bases, .. } =
+            Reconstruction::fit(&mut tree, &SitePatterns::new(&rows)).unwrap();
         let emissions = Emissions::new(&model, &columns);
         let steps = [0, 50, 100];
         let query: Vec<AlignedBase> = (0..900)
