@@ -11,6 +11,9 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
+/// How many finished batches for each thread may wait for a slow one before it. This bounds the memory.
+const BACKLOG_PER_THREAD: usize = 4;
+
 #[derive(Default)]
 struct Control {
     cancelled: AtomicBool,
@@ -41,9 +44,9 @@ impl<T: Send + 'static> Job<T> {
         Ok(Self { control, outcome })
     }
 
-    /// The result, unless the job is still running after `patience`.
-    pub fn wait(&mut self, patience: Duration) -> Option<Result<T>> {
-        Some(self.outcome.recv_timeout(patience).ok()?.unwrap_or_else(|panic| resume_unwind(panic)))
+    /// The result, unless the job is still running after `timeout`.
+    pub fn wait(&mut self, timeout: Duration) -> Option<Result<T>> {
+        Some(self.outcome.recv_timeout(timeout).ok()?.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
     /// The sum of what the job has passed to [`advance`].
@@ -82,9 +85,10 @@ pub fn in_order<Batch: Default, Done: Default + Send, Work: FnMut(&mut Batch, &m
     let input = Mutex::new((read, 0));
     let write = Mutex::new(write);
     let queue = Queue::<Done>::default();
-    let backlog = 4 * rayon::current_num_threads();
+    let backlog = BACKLOG_PER_THREAD * rayon::current_num_threads();
     let run = || -> Result<()> {
-        let (mut batch, mut work) = (Batch::default(), worker());
+        let mut batch = Batch::default();
+        let mut work = worker();
         while let Some(mut done) = queue.spare(backlog) {
             checkpoint()?;
             let number = {
@@ -168,7 +172,8 @@ mod tests {
 
     fn squares(count: u64, failing: u64) -> Result<Vec<u64>> {
         let work = move || {
-            let (mut numbers, mut written) = (0..count, Vec::new());
+            let mut numbers = 0..count;
+            let mut written = Vec::new();
             let square = |number: &mut u64, done: &mut u64| {
                 std::thread::sleep(Duration::from_micros(*number % 7 * 50));
                 *done = *number * *number;

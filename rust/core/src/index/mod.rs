@@ -60,7 +60,8 @@ impl Index {
 
     /// A table of only the spaced seeds whose hash is `wanted`.
     pub fn spaced_where(&self, wanted: impl Fn(u64) -> bool + Sync) -> Result<Seeded<SpacedSeeds>> {
-        let (seeding, step) = (self.spaced_seeding(), self.spaced_step());
+        let seeding = self.spaced_seeding();
+        let step = self.spaced_step();
         let keep = |seed: &crate::pmer::Seed| seed.position as u64 & (step - 1) == 0 && wanted(seed.hash);
         let table = SeedTable::build(
             self.reference.planes(),
@@ -74,14 +75,16 @@ impl Index {
 
     pub fn save(&self, out: impl Write) -> Result<()> {
         let p = (self.words.seeding.span() as u64).to_le_bytes();
-        let (reference, table) = (self.reference.sections(), self.words.table.sections());
+        let reference = self.reference.sections();
+        let table = self.words.table.sections();
         let sections: Vec<&[u8]> = reference.iter().chain(&table).map(|section| &section[..]).chain([&p[..]]).collect();
         store::write(out, &KIND, &sections)
     }
 
     pub fn open(path: &Path) -> Result<Self> {
         let mut stored = Stored::open(path, &KIND)?;
-        let (reference, table) = (Reference::load(&mut stored)?, SeedTable::load(&mut stored)?);
+        let reference = Reference::load(&mut stored)?;
+        let table = SeedTable::load(&mut stored)?;
         let [p] = stored.fixed::<u64, 1>()?;
         let seeding = WordSeeds::new(p as usize).ok_or_else(|| stored.damaged())?;
         Ok(Self { reference, words: Seeded { seeding, table }, spaced: OnceLock::new() })

@@ -121,7 +121,9 @@ struct Builder {
 
 impl Builder {
     fn add(&mut self, reader: &mut Reader, genome: impl Fn(usize) -> usize) -> Result<()> {
-        let (mut batch, mut names, before) = (Batch::default(), Names::default(), self.contigs.len());
+        let mut batch = Batch::default();
+        let mut names = Names::default();
+        let before = self.contigs.len();
         while reader.fill(&mut batch, 1 << 18)? {
             self.contigs.try_reserve(batch.len())?;
             self.blocks.try_reserve(batch.letter_count() / 64 + 2 * batch.len())?;
@@ -131,7 +133,8 @@ impl Builder {
                 if self.blocks.last().is_none_or(|block| block.known >> 63 == 1) {
                     self.blocks.push(Block::default());
                 }
-                let (offset, len) = (64 * self.blocks.len(), record.letters.len());
+                let offset = 64 * self.blocks.len();
+                let len = record.letters.len();
                 if offset + len >= MAX_POSITIONS {
                     return Err(Error::in_file(reader.name(), "the reference is larger than 68 Gb. Split it"));
                 }
@@ -166,7 +169,8 @@ impl Reference {
         genomes: impl Iterator<Item = Result<(String, Reader)>>,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        let (mut builder, mut names) = (Builder::default(), Vec::new());
+        let mut builder = Builder::default();
+        let mut names = Vec::new();
         for genome in genomes {
             let (name, mut reader) = genome?;
             builder.add(&mut reader, |_| names.len())?;
@@ -299,10 +303,14 @@ mod tests {
     fn fetching_wraps_or_pads_at_the_ends() {
         let mut rng = fastrand::Rng::with_seed(6);
         let contigs = [1, 20, 64, 300].map(|len| random_dna(&mut rng, len));
-        let (reference, mut fetched) = (reference(&contigs), Packed::default());
+        let reference = reference(&contigs);
+        let mut fetched = Packed::default();
         for _ in 0..1000 {
-            let (contig, circular, start) = (rng.usize(..4), rng.bool(), rng.i64(-400..400));
-            let (bases, len) = (&contigs[contig], contigs[contig].len() as i64);
+            let contig = rng.usize(..4);
+            let circular = rng.bool();
+            let start = rng.i64(-400..400);
+            let bases = &contigs[contig];
+            let len = contigs[contig].len() as i64;
             let base = |i: i64| {
                 if circular || (0..len).contains(&i) { bases[i.rem_euclid(len) as usize] } else { b'N' }
             };

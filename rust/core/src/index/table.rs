@@ -173,7 +173,9 @@ impl SeedTable {
     /// The second pass: a bit for each of up to 64 seeds that passes its bucket's filter.
     #[inline(always)]
     pub fn likely(&self, seeds: &[Seed]) -> u64 {
-        let (buckets, occurrences, mut likely) = (&self.buckets[..], &self.occurrences[..], 0);
+        let buckets = &self.buckets[..];
+        let occurrences = &self.occurrences[..];
+        let mut likely = 0;
         for (i, seed) in seeds.iter().enumerate() {
             let number = self.shape.bucket(seed.hash);
             let passes = filter_bits(self.shape.tag(seed.hash)) & !buckets[number] == 0;
@@ -190,9 +192,11 @@ impl SeedTable {
     /// The third pass.
     #[inline(always)]
     pub fn find_likely<'a>(&'a self, seeds: &[Seed], likely: u64, mut visit: impl FnMut(&Seed, &'a [Occurrence])) {
-        let (buckets, occurrences) = (&self.buckets[..], &self.occurrences[..]);
+        let buckets = &self.buckets[..];
+        let occurrences = &self.occurrences[..];
         for i in ones(likely) {
-            let (bucket, tag) = (self.shape.bucket(seeds[i].hash), self.shape.tag(seeds[i].hash));
+            let bucket = self.shape.bucket(seeds[i].hash);
+            let tag = self.shape.tag(seeds[i].hash);
             let (first, end) = (start(buckets[bucket]), start(buckets[bucket + 1]));
             let (mut below, mut through) = (0, 0);
             for (rank, occurrence) in occurrences[first..first + PROBE].iter().enumerate() {
@@ -311,12 +315,15 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(7);
         for len in [1, 40, 300_000] {
             let reference = reference(&[random_dna(&mut rng, len), random_dna(&mut rng, 23).repeat(50)]);
-            let (planes, seeding) = (reference.planes(), WordSeeds::new(12).unwrap());
+            let planes = reference.planes();
+            let seeding = WordSeeds::new(12).unwrap();
             let table = SeedTable::build(planes, reference.positions(), &seeding, len as u64, |_| true).unwrap();
-            let (mut seeds, mut places) = (Vec::new(), BTreeMap::<u64, Vec<_>>::new());
+            let mut seeds = Vec::new();
+            let mut places = BTreeMap::<u64, Vec<_>>::new();
             seeding.scan(planes, reference.positions(), |seed| seeds.push(seed));
             seeds.iter().for_each(|seed| places.entry(seed.hash).or_default().push((seed.position, seed.flipped)));
-            let (mut visited, mut extra) = (0, 0);
+            let mut visited = 0;
+            let mut extra = 0;
             table.find(&seeds, |seed, occurrences| {
                 let found: Vec<_> = occurrences.iter().map(|o| (o.position(), o.flipped())).collect();
                 assert!(found.is_sorted() && places[&seed.hash].iter().all(|place| found.contains(place)));

@@ -14,6 +14,9 @@ use super::lrd;
 use crate::seq::{Packed, UNKNOWN, low_bits};
 use crate::simd::vectorized;
 
+/// The bit-parallel kernel needs p + 2m to leave it some bits of a word to advance by.
+const MAX_OVERLAP: usize = 60;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DnaLrd {
     pub p: usize,
@@ -44,7 +47,7 @@ impl DnaLrd {
         if self == Self::READS {
             // With constants, the compiler unrolls both inner loops.
             ceiling - vectorized!(_ => Self::READS.savings(x, y))
-        } else if self.m > 0 && self.p + 2 * self.m <= 60 {
+        } else if self.m > 0 && self.p + 2 * self.m <= MAX_OVERLAP {
             ceiling - vectorized!(_ => self.savings(x, y))
         } else {
             let y: Vec<u8> = y.codes().iter().map(|&code| code + (code == UNKNOWN) as u8).collect();
@@ -56,11 +59,13 @@ impl DnaLrd {
     #[inline(always)]
     fn savings(self, x: &Packed, y: &Packed) -> u64 {
         // Words overlap, so that no shift has to carry bits from one to the next.
-        let (reach, len) = (self.m - 1, x.len().min(y.len()));
+        let reach = self.m - 1;
+        let len = x.len().min(y.len());
         let stride = 64 - 2 * reach - (self.p - 1);
         let counted = low_bits(stride) << reach;
         let pmers = |equal: u64| (1..self.p).fold(equal, |run, shift| run & equal >> shift);
-        let (mut saved, mut start) = (0, -(reach as isize));
+        let mut saved = 0;
+        let mut start = -(reach as isize);
         while start < len as isize {
             let (x, y) = (x.window(start), y.window(start));
             let mut left = pmers(x.matches(y));

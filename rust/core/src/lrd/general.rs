@@ -100,7 +100,8 @@ mod tests {
         let bytes: Vec<u8> = (0..=255).collect();
         for _ in 0..1500 {
             let letters = [&b"A"[..], b"AAAAAAAAC", b"ACGT", &bytes][rng.usize(..4)];
-            let (len, cut) = (rng.usize(..200), rng.usize(..20));
+            let len = rng.usize(..200);
+            let cut = rng.usize(..20);
             let x = random_text(&mut rng, letters, len);
             let y = mutate(&mut rng, &x[cut.min(len)..], 0.02);
             let (p, m) = ([rng.usize(1..6), rng.usize(1..150)][rng.usize(..2)], rng.usize(..40));

@@ -29,7 +29,8 @@ fn mix(key: u64) -> u64 {
 /// Calls `visit(start, bases, positions)` for windows that overlap so that each span lies whole in one.
 #[inline(always)]
 fn scan_windows(planes: Planes, range: Range<usize>, span: usize, mut visit: impl FnMut(usize, Block, u64)) {
-    let (stride, mut start) = (65 - span, range.start);
+    let stride = 65 - span;
+    let mut start = range.start;
     while start < range.end {
         let window = planes.window(start);
         visit(start, window, run_starts(window.known, span) & low_bits(range.end - start));
@@ -49,14 +50,20 @@ pub struct WordSeeds {
 }
 
 impl WordSeeds {
+    /// A seed is this much longer than one that hits one strand once by chance: 4 to this power is about 200.
+    const EXTRA_BASES: f64 = 3.8;
+    /// Shorter seeds hit low-complexity DNA too often, and longer ones seldom survive sequencing errors.
+    const MIN_LEN: usize = 12;
+    const MAX_LEN: usize = 24;
+
     pub fn new(p: usize) -> Option<Self> {
         (p.is_multiple_of(2) && (8..=32).contains(&p)).then_some(Self { p })
     }
 
     /// The shortest seeds of which at most about one in a hundred hits a reference of this size by chance.
     pub fn for_reference(bases: u64) -> Self {
-        let p = ((bases as f64).log2() / 2.0 + 3.8).ceil() as usize;
-        Self { p: p.next_multiple_of(2).clamp(12, 24) }
+        let p = ((bases as f64).log2() / 2.0 + Self::EXTRA_BASES).ceil() as usize;
+        Self { p: p.next_multiple_of(2).clamp(Self::MIN_LEN, Self::MAX_LEN) }
     }
 
     /// Visits the first seed, then the first that does not overlap it, and so on.
@@ -67,7 +74,9 @@ impl WordSeeds {
 
     #[inline(always)]
     fn scan_apart(&self, planes: Planes, range: Range<usize>, apart: usize, mut visit: impl FnMut(Seed)) {
-        let (p, mask, mut free) = (self.p, low_bits(self.p), 0usize);
+        let p = self.p;
+        let mask = low_bits(self.p);
+        let mut next_start = 0usize;
         let key = |bases: Block, shift: usize| (bases.pyrimidine >> shift & mask) << 32 | bases.keto >> shift & mask;
         scan_windows(
             planes,
@@ -77,7 +86,7 @@ impl WordSeeds {
             |start, window, whole| {
                 let opposite = window.reverse_complement();
                 let mut starts = whole & (!window.pyrimidine & window.pyrimidine >> 1) >> (p / 2 - 1);
-                starts &= !low_bits(free.saturating_sub(start));
+                starts &= !low_bits(next_start.saturating_sub(start));
                 while starts != 0 {
                     let offset = starts.trailing_zeros() as usize;
                     starts &= starts - 1;
@@ -90,7 +99,8 @@ impl WordSeeds {
                             flipped: reverse < forward,
                         });
                         if apart > 1 {
-                            (starts, free) = (starts & !low_bits(offset + apart), start + offset + apart);
+                            starts &= !low_bits(offset + apart);
+                            next_start = start + offset + apart;
                         }
                     }
                 }

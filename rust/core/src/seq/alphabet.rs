@@ -45,7 +45,8 @@ static ALIGNED_DNA: [u8; 256] = dna_table(b'-');
 static PROTEIN: [u8; 256] = letter_table(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ*", &[(b'-', DROPPED_GAP), (b'.', DROPPED_GAP)]);
 
 static TEXT: [u8; 256] = {
-    let (mut table, mut byte) = (PROTEIN, b'!' as usize);
+    let mut table = PROTEIN;
+    let mut byte = b'!' as usize;
     while byte < 256 {
         if table[byte] == REFUSED {
             table[byte] = byte as u8;

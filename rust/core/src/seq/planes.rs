@@ -126,7 +126,8 @@ impl Planes<'_> {
     /// The 64 bases from `position` on.
     #[inline(always)]
     pub fn window(self, position: usize) -> Block {
-        let (pair, shift) = (&self.0[position / 64..position / 64 + 2], position % 64);
+        let pair = &self.0[position / 64..position / 64 + 2];
+        let shift = position % 64;
         pair[0].zip(pair[1], |low, high| (low >> shift) | (high << 1 << (63 - shift)))
     }
 
@@ -295,7 +296,8 @@ mod tests {
             let mut rng = fastrand::Rng::with_seed(1);
             for len in 0..200 {
                 let bases = random_text(&mut rng, b"ACGTACGTNR", len);
-                let (forward, mut reverse) = (Packed::new(&bases), Packed::default());
+                let forward = Packed::new(&bases);
+                let mut reverse = Packed::default();
                 reverse.fill_reverse_complement(&forward);
                 assert_eq!(forward.codes(), codes(&bases));
                 assert_eq!(reverse.codes(), codes(&reverse_complement(&bases)));

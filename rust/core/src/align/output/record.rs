@@ -53,8 +53,10 @@ impl<'a> SamRecord<'a> {
         reference: &'a Reference,
         read_group: Option<&'a ReadGroup>,
     ) -> Result<Self> {
-        let (own, mate) = (&mates[side], mates.get(1 - side));
-        let (alignment, partner) = (own.alignments.get(rank), mate.and_then(|mate| mate.alignments.first()));
+        let own = &mates[side];
+        let mate = mates.get(1 - side);
+        let alignment = own.alignments.get(rank);
+        let partner = mate.and_then(|mate| mate.alignments.first());
         let flag = |flag: u16, set: bool| if set { flag } else { 0 };
         let mut flags = alignment.map_or(UNMAPPED, |own| flag(REVERSE, own.reverse)) | flag(SUPPLEMENTARY, rank > 0);
         if mate.is_some() {

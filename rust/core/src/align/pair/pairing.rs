@@ -107,7 +107,8 @@ impl Pairing<'_> {
         trace!(self.context, query, Pair at partner.place(), "looking beside this place of its mate");
         let view = self.context.contig(partner.contig);
         let starts = self.inserts.mate_starts(partner, query.len());
-        let (contig, reverse) = (partner.contig, !partner.reverse);
+        let contig = partner.contig;
+        let reverse = !partner.reverse;
         vectorized!(_ => for number in 0..PAIRING.rescue_probes {
             let offset = (number * (query.len() - PROBE_LEN) / (PAIRING.rescue_probes - 1)) as i64;
             let probe = query.strand(reverse).window(offset as isize);

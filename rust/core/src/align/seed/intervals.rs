@@ -70,7 +70,8 @@ mod tests {
                 (0..rng.usize(..10)).map(|_| (rng.usize(..40), rng.u32(..9))).collect();
             intervals.sort_unstable();
             intervals.dedup_by_key(|interval| interval.0);
-            let (count, budget) = (rng.usize(1..5), rng.u32(..20));
+            let count = rng.usize(1..5);
+            let budget = rng.u32(..20);
             let cost_of = |wanted: &dyn Fn(usize) -> bool| {
                 let taken: Vec<_> = (0..intervals.len()).filter(|&at| wanted(at)).map(|at| intervals[at]).collect();
                 let fits = taken.len() == count && taken.windows(2).all(|pair| pair[0].0 + 7 <= pair[1].0);
