@@ -20,12 +20,63 @@ pub fn level() -> Level {
 
 /// Compiles the body once per instruction set and runs the best that this CPU has.
 /// What the body calls gets those instructions (popcount among them) only if it is inlined.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorized {
+    ($simd:pat => $body:expr) => {
+        match $crate::simd::level() {
+            fearless_simd::Level::Avx512(token) => $crate::simd::run_as!(avx512, Avx512, token, $simd => $body),
+            fearless_simd::Level::Avx2(token) => $crate::simd::run_as!(avx2, Avx2, token, $simd => $body),
+            fearless_simd::Level::Sse4_2(token) => $crate::simd::run_as!(sse4_2, Sse4_2, token, $simd => $body),
+            fearless_simd::Level::Sse2(token) => $crate::simd::run_as!(sse2, Sse2, token, $simd => $body),
+            _ => unreachable!("every x86-64 CPU has SSE2"),
+        }
+    };
+}
+
+/// Other CPUs have one instruction set, so the body is simply inlined.
+#[cfg(not(target_arch = "x86_64"))]
 macro_rules! vectorized {
     ($simd:pat => $body:expr) => {
         fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
     };
 }
 pub(crate) use vectorized;
+
+/// Runs the body in a function that is defined at the call site, so that a profile names it after its caller, as in
+/// `Banded::align::avx2`. With `fearless_simd::dispatch!`, all kernels would show as `vectorize_avx2`.
+#[cfg(target_arch = "x86_64")]
+macro_rules! run_as {
+    ($name:ident, $level:ident, $token:ident, $simd:pat => $body:expr) => {{
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn $name(token: $level, run: impl FnOnce()) {
+                run()
+            }
+        );
+        let $simd = $token;
+        // Such a function cannot be generic over what it returns.
+        let mut result = None;
+        $name(
+            $token,
+            #[inline(always)]
+            || {
+                result = Some($crate::simd::call(
+                    #[inline(always)]
+                    || $body,
+                ))
+            },
+        );
+        result.expect("the kernel has run")
+    }};
+}
+#[cfg(target_arch = "x86_64")]
+pub(crate) use run_as;
+
+/// Gives `return` and `?` in a kernel's body a closure of their own to leave.
+#[inline(always)]
+pub fn call<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
 
 /// Lets a named closure be `#[inline(always)]`, which Rust allows only on an argument.
 #[inline(always)]
