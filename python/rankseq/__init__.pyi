@@ -10,6 +10,7 @@ from ._core import __version__ as __version__
 from .align import Aligner as Aligner
 from .align import Alignment as Alignment
 from .align import AlignSummary as AlignSummary
+from .align import AlignTrace as AlignTrace
 from .distance import Metric as Metric
 from .distance import cdist as cdist
 from .distance import lrd as lrd

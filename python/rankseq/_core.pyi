@@ -47,6 +47,28 @@ class Index:
     def reference(self) -> Reference: ...
     def seed_length(self) -> int: ...
 
+class _AlignCounts(TypedDict):
+    reads: int
+    bases: int
+    mapped: int
+    confident: int
+    properly_paired: int
+    supplementary: int
+    aligned_bases: int
+    identity: float | None
+    paired: bool
+    insert_size: int | None
+    insert_deviation: float | None
+    sensitive_gain: float | None
+
+class _TraceColumns(TypedDict):
+    mate: list[int]
+    stage: list[str]
+    contig: list[str | None]
+    position: list[int | None]
+    strand: list[str | None]
+    text: list[str]
+
 class Aligner:
     def __init__(self, index: Index, options: Mapping[str, object], threads: int) -> None: ...
     def align_one(self, read: bytes) -> list[AlignmentFields]: ...
@@ -59,7 +81,11 @@ class Aligner:
         output: Mapping[str, object],
         file: BinaryIO,
         progress: _Progress,
-    ) -> tuple[dict[str, Any], list[str]]: ...
+    ) -> tuple[_AlignCounts, tuple[list[int], list[int], int], list[str]]: ...
+    def trace_reads(self, reads: Reader) -> _TraceColumns: ...
+    def trace_named(
+        self, name: bytes, reads: Reader, mates: Reader | None, interleaved: bool | None
+    ) -> _TraceColumns | None: ...
 
 class Reference:
     @staticmethod

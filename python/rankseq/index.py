@@ -31,6 +31,7 @@ class GenomeSet:
         return dict(self._packed.genomes())
 
     def describe(self) -> str:
+        """The numbers of genomes, contigs and bases."""
         lengths = self.contigs.values()
         return f"{len(self.genomes):,} genome(s), {len(lengths):,} contig(s), {sum(lengths):,} bases"
 
@@ -41,10 +42,16 @@ class GenomeSet:
 class Index(GenomeSet):
     """A reference with the hash table of its seeds, built in memory or read from a saved file.
 
-    `reference` is the path of a FASTA, GenBank or EMBL file, of a saved index or of a folder; a list of paths
-    (a genome in each file); `SeqRecord`s; or a mapping from names to sequences. A `str` is a path, unless it is
-    a value of that mapping.
+    Parameters
+    ----------
+    reference : path, list of paths, SeqRecords, or mapping from names to sequences
+        A path names a FASTA, GenBank or EMBL file with a genome in each record, a saved index, or a folder. In a folder
+        or a list, each file is a genome. A `str` is a path, unless it is a value of the mapping.
+    threads : int, optional
+        By default, all that the process may use.
 
+    Examples
+    --------
     >>> Index({"plasmid": "ACGTTGCATGCCGATTACAGGCTTAACG"}).contigs
     {'plasmid': 28}
     """
@@ -60,14 +67,29 @@ class Index(GenomeSet):
 
     @property
     def seed_length(self) -> int:
+        """The length of the indexed p-mers, which grows with the reference."""
         return self._core.seed_length()
 
     def save(self, destination: Destination) -> None:
+        """Writes the index, so that later runs need not build it.
+
+        Parameters
+        ----------
+        destination : path or binary file
+            By convention, its name ends in .rsi.
+
+        Examples
+        --------
+        >>> Index({"plasmid": "ACGTTGCATGCCGATTACAGGCTTAACG"}).save("plasmid.rsi")
+        >>> Index("plasmid.rsi")
+        <Index of 1 genome(s), 1 contig(s), 28 bases>
+        """
         with open_stored(destination, self.files) as file:
             self._core.save(file)
 
 
 def as_index(reference: Index | Genomes, threads: int | None) -> Index:
+    """Builds or opens an index, unless it is given one."""
     return reference if isinstance(reference, Index) else Index(reference, threads=threads)
 
 
@@ -79,6 +101,7 @@ def as_genome_set(genomes: GenomeSet | Genomes, threads: int | None, source: _co
 
 
 def genome_set_of(opened: _core.Source | _core.GenomeInput, paths: list[Path], threads: int | None) -> GenomeSet:
+    """The genomes that `open_genomes` has opened."""
     if isinstance(opened, _core.Source):
         return Index(paths[0], threads=threads)
     packed, notes = _core.Reference.read(opened)

@@ -64,8 +64,9 @@ def test_samtools_sorts_it_and_agrees_with_nm(cli, tmp_path, reads, mode, circul
 
 
 def test_all_formats_hold_the_same_alignments(cli, tmp_path, reads):
-    for name in ("out.sam", "out.bam", "out.sam.gz", "out.paf"):
+    for name in ("out.sam", "out.bam", "out.sam.gz"):
         cli("align", "ref.fa", "reads.fq", "--circular", "-R", r"@RG\tID:x\tSM:B73", "-o", name)
+    cli("align", "ref.fa", "reads.fq", "--circular", "-o", "out.paf")
     records = read_sam(tmp_path / "out.sam")
     for name in ("out.bam", "out.sam.gz"):
         assert [record.to_string() for record in read_sam(tmp_path / name)] == [

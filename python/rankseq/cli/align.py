@@ -7,6 +7,7 @@ from rankseq import Aligner, _core
 from rankseq.align import Format, Mode
 from rankseq.cli import options
 from rankseq.cli.console import command_line, progress, tell, write_report
+from rankseq.io.names import suffix_of
 from rankseq.io.output import open_output
 
 
@@ -38,7 +39,7 @@ from rankseq.io.output import open_output
     "--max-divergence",
     type=click.FloatRange(0, 1),
     default=1.0,
-    metavar="SHARE",
+    metavar="FRACTION",
     help="Drop alignments with more edits per column, such as 0.05.",
 )
 @click.option("-p", type=int, default=3, show_default=True, help="The p-mer length of the LRD.")
@@ -46,6 +47,7 @@ from rankseq.io.output import open_output
 @click.option("--max-lrd", type=int, help="In exact mode, map reads up to this LRD.  [default: those beyond chance]")
 @click.option("--force", is_flag=True, help="In exact mode, start even if it may take hours.")
 @click.option("--stats", metavar="FILE", help="Write the summary as JSON.")
+@click.option("--trace", metavar="READ", help="Align only the read of this name, and tell why it goes where it does.")
 @options.report
 @options.threads
 def command(
@@ -66,6 +68,7 @@ def command(
     max_lrd: int | None,
     force: bool,
     stats: str | None,
+    trace: str | None,
     report: str | None,
     threads: int | None,
 ) -> None:
@@ -76,6 +79,14 @@ def command(
     """
     started = time.perf_counter()
     options.check_paths(inputs=[reference, reads, mates], outputs=[output, stats, report])
+    if circular and circular_contig:
+        raise click.UsageError("--circular makes every contig circular: give it or --circular-contig, not both")
+    if trace is not None and (format or read_group or mapped_only or force or stats):
+        raise click.UsageError(
+            "--trace writes no alignments: leave out --format, -R, --mapped-only, --force and --stats"
+        )
+    if trace is not None and suffix_of(output) in ("sam", "bam", "paf", "cram"):
+        raise click.UsageError(f"--trace writes text, not alignments: leave out -o {output}, or name a .txt file")
     aligner = Aligner(
         reference,
         mode,
@@ -86,6 +97,10 @@ def command(
         max_divergence=max_divergence,
         threads=threads,
     )
+    if trace is not None:
+        steps = aligner.trace_file(trace, reads, mates, interleaved=interleaved)
+        steps.write(output)
+        return write_report(steps, report)
     with contextlib.ExitStack() as stack:
         # Opened first, so that a bad path fails before the work and not after it.
         stats_file = stack.enter_context(open_output(stats, [reads, mates, *aligner.index.files])) if stats else None
@@ -103,9 +118,7 @@ def command(
             progress=stack.enter_context(progress("reads")),
         )
         if stats_file:
-            import json
-
-            stats_file.write(json.dumps(summary.counts(), indent=2).encode() + b"\n")
+            stats_file.write(summary.to_json().encode())
     write_report(summary, report, aligner.index.files)
     tell(summary.describe())
     tell(f"{mode} mode, {aligner.threads} thread(s), {_core.simd_level()}: {time.perf_counter() - started:.2f} s")

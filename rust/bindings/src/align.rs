@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyDict;
 use rankseq_core::align::output::{Output, OutputFormat, ReadGroup};
 use rankseq_core::align::{
-    self, Aligner, Alignment, Circular, Fragments, InsertSizes, Layout, Mode, Op, Options, SeedMode, Summary, TraceLine,
+    self, Aligner, Alignment, Circular, Coverage, Fragments, InsertSizes, Layout, Mode, Op, Options, SeedMode, Summary,
+    TraceLine,
 };
 use rankseq_core::io::Batch;
 use rankseq_core::lrd::DnaLrd;
@@ -138,15 +138,15 @@ impl PyAligner {
         Ok(lines.map(|lines| self.trace_columns(lines)))
     }
 
-    fn align_stream<'py>(
+    fn align_stream(
         &self,
         reads: &mut Reader,
         mates: Option<PyRefMut<Reader>>,
         interleaved: Option<bool>,
         output: OutputSettings,
-        file: Bound<'py, PyAny>,
+        file: Bound<PyAny>,
         progress: Option<Bound<PyAny>>,
-    ) -> PyResult<(Bound<'py, PyDict>, Vec<String>)> {
+    ) -> PyResult<(SummaryFields, CoverageFields, Vec<String>)> {
         let OutputSettings { coverage, gzip, mapped_only, command_line, .. } = output;
         let format = match &output.format[..] {
             "sam" => OutputFormat::Sam,
@@ -167,7 +167,9 @@ impl PyAligner {
             let bins = coverage.then(|| align::Bins::new(&aligner.index.reference));
             Ok((align::align_stream(&aligner, &mut fragments, &output, bins.as_ref(), out)?, fragments.notes()))
         })?;
-        Ok((SummaryFields::from(summary).into_pyobject(py)?, notes))
+        let fields = SummaryFields::from(&summary);
+        let Coverage { bases, identities, width } = summary.coverage;
+        Ok((fields, (bases, identities, width), notes))
     }
 }
 
@@ -192,7 +194,7 @@ impl PyAligner {
             mate: lines.iter().map(|line| line.mate + 1).collect(),
             stage: lines.iter().map(|line| line.stage.name()).collect(),
             contig: places().map(|place| Some(&contigs[place?.contig].name[..])).collect(),
-            start: places().map(|place| Some(place?.start)).collect(),
+            position: places().map(|place| Some(place?.start + 1)).collect(),
             strand: places().map(|place| Some(strand(place?.reverse))).collect(),
             text: lines.into_iter().map(|line| line.text).collect(),
         }
@@ -203,17 +205,22 @@ fn strand(reverse: bool) -> char {
     if reverse { '-' } else { '+' }
 }
 
-/// The fields of `rankseq.align.Trace`.
+/// The fields of `rankseq.AlignTrace`.
 #[derive(IntoPyObject)]
 struct TraceColumns<'a> {
     mate: Vec<usize>,
     stage: Vec<&'static str>,
     contig: Vec<Option<&'a str>>,
-    start: Vec<Option<i64>>,
+    /// From 1, as in SAM.
+    position: Vec<Option<i64>>,
     strand: Vec<Option<char>>,
     text: Vec<String>,
 }
 
+/// The fields of `rankseq.align.summary.Coverage` after the first, in order.
+type CoverageFields = (Vec<u64>, Vec<u64>, u64);
+
+/// The counts of `rankseq.AlignSummary`.
 #[derive(IntoPyObject)]
 struct SummaryFields {
     reads: u64,
@@ -228,12 +235,11 @@ struct SummaryFields {
     insert_size: Option<i64>,
     insert_deviation: Option<f32>,
     sensitive_gain: Option<f64>,
-    coverage: (Vec<u64>, Vec<u64>, u64),
 }
 
-impl From<Summary> for SummaryFields {
-    fn from(summary: Summary) -> Self {
-        let Summary { reads, bases, mapped, confident, properly_paired, supplementary, aligned_bases, .. } = summary;
+impl From<&Summary> for SummaryFields {
+    fn from(summary: &Summary) -> Self {
+        let Summary { reads, bases, mapped, confident, properly_paired, supplementary, aligned_bases, .. } = *summary;
         let learned = summary.inserts.as_ref().filter(|inserts| inserts.pairs > 0);
         Self {
             reads,
@@ -248,7 +254,6 @@ impl From<Summary> for SummaryFields {
             insert_size: learned.map(|inserts| inserts.median),
             insert_deviation: learned.map(|inserts| inserts.deviation),
             sensitive_gain: summary.sensitive_gain,
-            coverage: (summary.coverage.bases, summary.coverage.identities, summary.coverage.width),
         }
     }
 }

@@ -43,6 +43,8 @@ mod run;
 mod scoring;
 mod search;
 mod seed;
+#[cfg(test)]
+mod testing;
 mod trace;
 mod verify;
 

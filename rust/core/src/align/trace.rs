@@ -1,6 +1,6 @@
 //! What the stages note about a read, for `align --trace`.
 
-use std::fmt::Arguments;
+use std::fmt::{self, Arguments};
 use std::sync::{Mutex, PoisonError};
 
 use super::alignment::Candidate;
@@ -60,6 +60,19 @@ impl Trace {
 
     pub fn into_lines(self) -> Vec<TraceLine> {
         self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Shows odds to two digits.
+pub struct Rounded(pub f32);
+
+impl fmt::Display for Rounded {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.0 {
+            0.0 => write!(out, "0"),
+            odds @ 0.1.. => write!(out, "{odds:.2}"),
+            odds => write!(out, "{odds:.1e}"),
+        }
     }
 }
 

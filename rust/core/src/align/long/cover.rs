@@ -12,7 +12,7 @@ use crate::align::extend::Extender;
 use crate::align::quality::{Odds, QUALITY, beats_chance, mapq, pick_best};
 use crate::align::query::Query;
 use crate::align::seed::SeedBound;
-use crate::align::trace::trace;
+use crate::align::trace::{Rounded, trace};
 use crate::parallel::checkpoint;
 
 pub struct LongRead<'a, 'b> {
@@ -116,9 +116,9 @@ impl LongRead<'_, '_> {
         chosen.hit.mapq = mapq(1.0, rivals + odds.chance).min(limit);
         trace!(
             self.context, self.query, Mapq at chosen.hit.place(),
-            "MAPQ {}: the odds against this place are {rivals:.1e} for {} other alignment(s) and {:.1e} for chance; \
+            "MAPQ {}: the odds against this place are {} for {} other alignment(s) and {} for chance; \
              its chain's lead of {lead:.0} over unaligned rivals and skipped seeds allows at most {limit}",
-            chosen.hit.mapq, places.len(), odds.chance
+            chosen.hit.mapq, Rounded(rivals), places.len(), Rounded(odds.chance)
         );
         Some(chosen)
     }

@@ -8,7 +8,7 @@ use crate::align::aligner::MapContext;
 use crate::align::alignment::Alignment;
 use crate::align::quality::{Odds, mapq, pick_best};
 use crate::align::search::ReadSearch;
-use crate::align::trace::trace;
+use crate::align::trace::{Rounded, trace};
 
 /// What rescue leaves known of one mate's alignments.
 pub struct MateState {
@@ -75,9 +75,9 @@ pub fn likeliest_pair(
         let quality = mapq(own, rivals + unseen + both_unseen);
         trace!(
             context, mates[mate].query, Mapq at mates[mate].hits[chosen[mate]].place(),
-            "MAPQ {quality}: given the mate, the odds against this place are {:.1e} for {} other alignment(s), {:.1e} \
-             that this read belongs at none of them, and {:.1e} that neither mate does",
-            rivals / own, alone[mate].len() - 1, unseen / own, both_unseen / own
+            "MAPQ {quality}: given the mate, the odds against this place are {} for {} other alignment(s), {} \
+             that this read belongs at none of them, and {} that neither mate does",
+            Rounded(rivals / own), alone[mate].len() - 1, Rounded(unseen / own), Rounded(both_unseen / own)
         );
         quality
     });

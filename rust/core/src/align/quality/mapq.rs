@@ -6,7 +6,7 @@ use crate::align::aligner::MapContext;
 use crate::align::alignment::Alignment;
 use crate::align::query::Query;
 use crate::align::seed::SeedBound;
-use crate::align::trace::trace;
+use crate::align::trace::{Rounded, trace};
 
 /// Likelihoods relative to that of a read's best alignment.
 #[derive(Clone, Copy)]
@@ -92,9 +92,9 @@ pub fn choose_single(
     hit.mapq = mapq(1.0, rivals + odds.unseen + odds.chance);
     trace!(
         context, query, Mapq at hit.place(),
-        "MAPQ {}: the odds against this place are {rivals:.1e} for {} other alignment(s), {:.1e} for repeat copies \
-         that were not tried, and {:.1e} for chance",
-        hit.mapq, hits.len(), odds.unseen, odds.chance
+        "MAPQ {}: the odds against this place are {} for {} other alignment(s), {} for repeat copies \
+         that were not tried, and {} for chance",
+        hit.mapq, Rounded(rivals), hits.len(), Rounded(odds.unseen), Rounded(odds.chance)
     );
     Some(hit)
 }
