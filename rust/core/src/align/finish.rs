@@ -137,3 +137,34 @@ fn split_at_origins(hit: &Alignment, circumference: i64, out: &mut Vec<Alignment
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::testing::{cigar_text, ungapped};
+    use crate::simulate::reference;
+
+    fn with_deletion(start: i64, before: usize, deleted: usize, after: usize) -> Alignment {
+        let mut cigar = Cigar::ungapped(before);
+        cigar.push(Op::Deletion, deleted);
+        cigar.push(Op::Match, after);
+        Alignment { cigar, end: start + (before + deleted + after) as i64, ..ungapped(start, before + after, 0) }
+    }
+
+    #[test]
+    fn a_gap_moves_to_the_start_of_its_repeat() {
+        let reference = reference(&[b"GATTCACACACAGGT".to_vec()]);
+        let mut hit = with_deletion(0, 10, 2, 3);
+        shift_gaps_left(&mut hit, &Packed::new(b"GATTCACACAGGT"), &reference.view(0, false));
+        assert_eq!(cigar_text(&hit.cigar), "4M2D9M");
+    }
+
+    #[test]
+    fn a_gap_across_the_origin_belongs_to_neither_part() {
+        let mut parts = Vec::new();
+        split_at_origins(&with_deletion(70, 28, 5, 40), 100, &mut parts);
+        let outline: Vec<_> =
+            parts.iter().map(|part| (part.start, part.query.clone(), cigar_text(&part.cigar))).collect();
+        assert_eq!(outline, [(70, 0..28, "28M".into()), (3, 28..68, "40M".into())]);
+    }
+}

@@ -153,3 +153,38 @@ fn sum_rows(savings: &[u8], rows: &[(usize, usize)], min_saving: u8) -> [u64; 2]
         [low.simd_ge(min_saving).to_bitmask(), high.simd_ge(min_saving).to_bitmask()]
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::testing::{aligner, query};
+    use crate::simd::at_every_level;
+    use crate::simulate::{mutate, random_dna};
+
+    #[test]
+    fn finds_the_same_windows_as_comparing_them_all() {
+        at_every_level(|| {
+            let mut rng = fastrand::Rng::with_seed(15);
+            let genome = random_dna(&mut rng, 700);
+            let aligner = aligner(std::slice::from_ref(&genome), Mode::Exact);
+            for rate in [0.0, 0.05, 0.3, 1.0] {
+                let read = query(&mutate(&mut rng, &genome[300..380], rate));
+                let mut expected = Vec::new();
+                for (window, start) in genome.windows(read.len()).map(Packed::new).zip(0..) {
+                    for reverse in [false, true] {
+                        let lrd = DnaLrd::READS.between(read.strand(reverse), &window);
+                        expected.push((lrd, Candidate { reverse, contig: 0, start }));
+                    }
+                }
+                expected.sort();
+                expected.truncate(expected.partition_point(|window| window.0 <= expected[0].0 + 60));
+                let mut scanner = Scanner::default();
+                let filter = WindowFilter { contigs: 0..1, max_lrd: 10_000, margin: 60 };
+                scanner.scan(aligner.context().unwrap(), aligner.savings.as_ref().unwrap(), &read, &[], filter);
+                scanner.windows.sort();
+                assert_eq!(scanner.windows, expected);
+            }
+        });
+    }
+}

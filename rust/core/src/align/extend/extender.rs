@@ -211,3 +211,47 @@ impl Extender {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::testing::{cigar_text, forward};
+    use crate::simulate::{random_dna, reference};
+
+    /// 100 bases, 30 that a read may lack, and 600 more. The A and T on either side pin the deletion.
+    fn genome() -> Vec<u8> {
+        let mut rng = fastrand::Rng::with_seed(8);
+        [random_dna(&mut rng, 99), b"A".to_vec(), b"C".repeat(30), b"T".to_vec(), random_dna(&mut rng, 599)].concat()
+    }
+
+    #[test]
+    fn a_deletion_wider_than_the_band_is_found() {
+        let genome = genome();
+        let read = Packed::new(&[&genome[..100], &genome[130..180]].concat());
+        let reference = reference(&[genome]);
+        let extend = |start, cutoffs| {
+            Extender::default().extend(&read, &reference.view(0, false), forward(0, start), cutoffs, &Scoring::SHORT)
+        };
+        for start in [0, 30] {
+            let hit = extend(start, Cutoffs::NONE).unwrap();
+            assert_eq!((hit.start, &cigar_text(&hit.cigar)[..], hit.score), (0, "100M30D50M", 114));
+        }
+        assert_eq!(extend(400, Cutoffs { min_ungapped_score: 19, ..Cutoffs::NONE }), None);
+        assert_eq!(extend(400, Cutoffs { max_loss: 30, ..Cutoffs::NONE }), None);
+    }
+
+    #[test]
+    fn a_bridge_spans_an_indel_and_an_end_stops_where_the_read_stops_matching() {
+        let genome = genome();
+        let read = Packed::new(&[&genome[..100], &genome[130..630], &b"N".repeat(100)].concat());
+        let reference = reference(&[genome]);
+        let contig = reference.view(0, false);
+        let [from, to] = [Point { query: 90, target: 90 }, Point { query: 110, target: 140 }];
+        let mut extender = Extender::default();
+        let mut cigar = Cigar::default();
+        assert_eq!(extender.bridge(&read, &contig, from, to, &Scoring::LONG, &mut cigar), 40 - 64);
+        let end = extender.extend_end(&read, &contig, to, read.len(), &Scoring::LONG, &mut cigar);
+        assert_eq!(end, (Point { query: 600, target: 630 }, 980));
+        assert_eq!(cigar_text(&cigar), "10M30D500M");
+    }
+}

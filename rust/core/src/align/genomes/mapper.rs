@@ -151,3 +151,28 @@ impl<'a> GenomeMapper<'a> {
         self.extender.extend_prefix(read, &self.context.contig(place.contig), place, self.context.scoring(&self.query))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::testing::{aligner, substituted};
+    use crate::simulate::random_dna;
+
+    #[test]
+    fn each_related_genome_gets_its_least_lrd() {
+        let mut rng = fastrand::Rng::with_seed(16);
+        let source = random_dna(&mut rng, 1000);
+        let relative = substituted(&source, [450, 500]);
+        let genomes = [relative.clone(), random_dna(&mut rng, 1000), [&relative[..], &source].concat()];
+        for mode in [Mode::Fast, Mode::Sensitive, Mode::Exact] {
+            let aligner = aligner(&genomes, mode);
+            let mut mapper = GenomeMapper::new(aligner.context().unwrap(), Scope::EveryGenome);
+            mapper.map(&source[400..550]);
+            let found: Vec<_> =
+                mapper.hits.iter().filter(|hit| hit.found).map(|hit| (hit.genome, hit.place.start, hit.lrd)).collect();
+            let lrd = LRD.between(&Packed::new(&source[400..550]), &Packed::new(&relative[400..550])) as u32;
+            assert_eq!(found, [(0, 400, lrd), (2, 1400, 0)]);
+        }
+    }
+}

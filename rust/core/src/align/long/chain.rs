@@ -167,3 +167,28 @@ fn gain(earlier: &Anchor, anchor: &Anchor) -> Option<i32> {
         (anchor.len + distance.min(0) - indel_cost - distance.max(0) / CHAINING.distance_per_point) as i32
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::testing::{aligner, query};
+    use crate::simulate::{mutate, random_dna, reverse_complement};
+
+    #[test]
+    fn a_chain_is_colinear_and_crosses_a_deletion_but_not_an_inversion() {
+        let mut rng = fastrand::Rng::with_seed(12);
+        let genome = random_dna(&mut rng, 12_000);
+        let source = [&genome[..2000], &genome[2500..4500], &reverse_complement(&genome[9000..10_000])].concat();
+        let aligner = aligner(&[genome], Mode::Fast);
+        let mut chainer = Chainer::new(&aligner.index);
+        chainer.chain(aligner.context().unwrap(), &query(&mutate(&mut rng, &source, 0.05)), None);
+        let outline = |chain: &Chain| {
+            let anchors = &chainer.chained[chain.anchors.clone()];
+            assert!(anchors.is_sorted_by(|a, b| a.query < b.query && a.target < b.target && a.reverse == b.reverse));
+            let span = anchors[anchors.len() - 1].target - anchors[0].target;
+            (anchors[0].reverse, (span + 250) / 500 * 500)
+        };
+        assert_eq!(chainer.chains[..2].iter().map(outline).collect::<Vec<_>>(), [(false, 4500), (true, 1000)]);
+    }
+}

@@ -193,3 +193,37 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {
 fn share_an_end(a: &Alignment, b: &Alignment) -> bool {
     (a.contig, a.reverse) == (b.contig, b.reverse) && (0..2).any(|end| a.diagonals()[end] == b.diagonals()[end])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::testing::{aligner, query, substituted};
+    use crate::simulate::random_dna;
+
+    /// The contig, diagonal and MAPQ of each part.
+    fn parts(contigs: &[Vec<u8>], bases: &[u8]) -> Vec<(usize, i64, u8)> {
+        let aligner = aligner(contigs, Mode::Fast);
+        let context = aligner.context().unwrap();
+        let chainer = &mut Chainer::new(&aligner.index);
+        let mut hits = Vec::new();
+        LongRead { context, query: &query(bases), chainer, extender: &mut Extender::default() }.align(&mut hits);
+        hits.iter().map(|hit| (hit.contig, hit.diagonals()[0], hit.mapq)).collect()
+    }
+
+    #[test]
+    fn each_part_of_a_chimera_has_its_own_mapq() {
+        let mut rng = fastrand::Rng::with_seed(13);
+        let [unique, repeat] = [2000, 1000].map(|len| random_dna(&mut rng, len));
+        let read = [&unique[..], &repeat].concat();
+        let found = parts(&[unique, repeat.clone(), repeat], &read);
+        assert_eq!((found.len(), found[0]), (2, (0, 0, 60)));
+        assert!(matches!(found[1], (1 | 2, -2000, 0)));
+    }
+
+    #[test]
+    fn a_few_bases_tell_two_copies_apart() {
+        let read = random_dna(&mut fastrand::Rng::with_seed(14), 3000);
+        assert_eq!(parts(&[substituted(&read, [500, 1500, 2500]), read.clone()], &read), [(1, 0, 60)]);
+    }
+}

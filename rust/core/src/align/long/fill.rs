@@ -139,3 +139,23 @@ fn is_detour(anchors: &[Anchor], i: usize, at: Point) -> bool {
         && anchors[i].len < FILLING.max_detour_length
         && anchors[i + 1..].iter().take(FILLING.detour_anchors).any(returns)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn anchors(layout: &[(i64, i64, i64)]) -> Vec<Anchor> {
+        layout
+            .iter()
+            .map(|&(query, diagonal, len)| Anchor { reverse: false, target: query + diagonal, query, len })
+            .collect()
+    }
+
+    #[test]
+    fn a_short_end_off_the_diagonal_is_dropped_and_a_long_one_kept() {
+        let short_ends = anchors(&[(0, 0, 16), (50, 300, 200), (300, 301, 200), (520, 600, 16)]);
+        assert_eq!(without_stray_ends(&short_ends, 0..4), Some(1..3));
+        let long_ends = anchors(&[(0, 0, 150), (200, 300, 200)]);
+        assert_eq!(without_stray_ends(&long_ends, 0..2), Some(0..2));
+    }
+}

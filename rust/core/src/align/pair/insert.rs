@@ -74,3 +74,33 @@ impl InsertSizes {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::testing::ungapped;
+    use crate::simulate::reference;
+
+    #[test]
+    fn chimeras_do_not_move_the_sizes_and_few_pairs_give_the_default() {
+        let learned = InsertSizes::learn((200..400).chain([1_000_000; 150]).collect());
+        assert_eq!((learned.median, learned.proper, learned.pairs), (300, 1..750, 200));
+        assert_eq!(InsertSizes::learn(vec![300; 19]), InsertSizes::default());
+    }
+
+    #[test]
+    fn mates_are_looked_for_exactly_where_they_would_be_proper() {
+        let reference = reference(&[b"A".repeat(3000)]);
+        for sizes in [280..320, -520..-480] {
+            let inserts = InsertSizes::learn(sizes.collect());
+            for reverse in [false, true] {
+                let read = Alignment { reverse, ..ungapped(1400, 100, 100) };
+                let is_proper = |&start: &i64| {
+                    let mate = Alignment { reverse: !reverse, ..ungapped(start, 80, 80) };
+                    inserts.proper_size(&read, &mate, &reference.view(0, false)).is_some()
+                };
+                assert!((0..2900).filter(is_proper).eq(inserts.mate_starts(&read, 80)));
+            }
+        }
+    }
+}

@@ -141,3 +141,47 @@ impl Pairing<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::search::PREPARATION_STEPS;
+    use crate::align::testing::{aligner, substituted};
+    use crate::simulate::{random_dna, reverse_complement};
+
+    /// The start and MAPQ of each mate, after only the first round of seeding.
+    fn resolved(genome: &[u8], first: &[u8], second: &[u8]) -> [Option<(i64, u8)>; 2] {
+        let aligner = aligner(&[genome.to_vec()], Mode::Fast);
+        let context = aligner.context().unwrap();
+        let mut verifier = Verifier::default();
+        let mut mates = [first, &reverse_complement(second)].map(|bases| {
+            let mut search = ReadSearch::new(&aligner.index, 0);
+            (0..PREPARATION_STEPS).for_each(|step| search.prepare(step, bases));
+            search.first_round(context, &mut verifier);
+            search
+        });
+        let inserts = InsertSizes::learn((280..320).collect());
+        let mut pairing = Pairing { context, inserts: &inserts, verifier: &mut verifier, candidates: &mut Vec::new() };
+        pairing.resolve(&mut mates).map(|hit| hit.map(|hit| (hit.start, hit.mapq)))
+    }
+
+    #[test]
+    fn a_mate_without_a_seed_is_rescued_but_an_unrelated_one_is_not() {
+        let mut rng = fastrand::Rng::with_seed(10);
+        let genome = random_dna(&mut rng, 5000);
+        let diverged = substituted(&genome[1200..1300], (5..100).step_by(11));
+        assert_eq!(resolved(&genome, &genome[1000..1100], &diverged), [Some((1000, 60)), Some((1200, 60))]);
+        assert_eq!(resolved(&genome, &genome[1000..1100], &random_dna(&mut rng, 100)), [Some((1000, 60)), None]);
+    }
+
+    #[test]
+    fn a_unique_mate_picks_the_copy_of_a_repeat() {
+        let mut rng = fastrand::Rng::with_seed(11);
+        let repeat = random_dna(&mut rng, 400);
+        let genome = [random_dna(&mut rng, 1000), repeat.clone(), random_dna(&mut rng, 1000), repeat].concat();
+        assert_eq!(resolved(&genome, &genome[2200..2300], &genome[2400..2500]), [Some((2200, 60)), Some((2400, 60))]);
+        let [first, second] = resolved(&genome, &genome[1000..1100], &genome[1200..1300]).map(Option::unwrap);
+        assert_eq!((second.0 - first.0, first.1, second.1), (200, 0, 0));
+    }
+}

@@ -120,3 +120,45 @@ pub fn pick_best<T>(
     let count = tied.clone().count();
     tied.nth(if count > 1 { tie_break_hash % count } else { 0 })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::testing::{aligner, query, ungapped};
+    use crate::simulate::random_dna;
+
+    /// The MAPQ of a read of 100 bases that has alignments of these scores.
+    fn mapq_of(scores: &[i32], bound: SeedBound) -> Option<u8> {
+        let genome = random_dna(&mut fastrand::Rng::with_seed(9), 5000);
+        let read = query(&genome[..100]);
+        let mut hits = scores.iter().map(|&score| ungapped(0, 100, score)).collect();
+        choose_single(&mut hits, &read, bound, aligner(&[genome], Mode::Fast).context().unwrap()).map(|hit| hit.mapq)
+    }
+
+    #[test]
+    fn each_mismatch_of_a_rival_adds_to_the_mapq() {
+        let mapqs = [100, 95, 90, 85].map(|rival| mapq_of(&[rival, 100], SeedBound::default()));
+        assert_eq!(mapqs, [0, 22, 45, 60].map(Some));
+        assert!(mapq_of(&[60, 55], SeedBound::default()) < Some(22));
+    }
+
+    #[test]
+    fn copies_that_were_not_tried_are_rivals_too() {
+        let mapqs = [0, 1, 2, 4]
+            .map(|min_differences| mapq_of(&[100], SeedBound { min_differences, repetitive_fraction: 0.5 }));
+        assert_eq!(mapqs, [0, 12, 35, 60].map(Some));
+    }
+
+    #[test]
+    fn an_alignment_that_could_be_chance_is_no_place() {
+        assert_eq!(mapq_of(&[12], SeedBound::default()), None);
+        assert_eq!(mapq_of(&[], SeedBound::default()), None);
+    }
+
+    #[test]
+    fn ties_are_spread_evenly() {
+        let picks = [0, 1, 2, 3].map(|hash| pick_best(0..4, |&i| [5.0, 1.0, 5.0, 2.0][i], hash));
+        assert_eq!(picks, [0, 2, 0, 2].map(Some));
+    }
+}

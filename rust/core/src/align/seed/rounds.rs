@@ -89,3 +89,53 @@ pub fn later_rounds<'a>(
         examine(context, query, seeder, Round::Spaced, examiner);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::seed::SEEDING;
+    use crate::align::testing::{aligner, forward, query, substituted};
+    use crate::simulate::random_dna;
+
+    /// Is never satisfied, and notes for each round whether it has the start of the first contig.
+    struct Recorder(Vec<(Round, bool)>);
+
+    impl Examiner for Recorder {
+        fn examine(&mut self, round: Round, candidates: &[Candidate], _: SeedBound) -> bool {
+            self.0.push((round, candidates.contains(&forward(0, 0))));
+            false
+        }
+
+        fn differences_needed(&self) -> Option<u32> {
+            self.0.first().map(|_| 1)
+        }
+    }
+
+    fn rounds(contigs: &[Vec<u8>], bases: &[u8]) -> Vec<(Round, bool)> {
+        let aligner = aligner(contigs, Mode::Sensitive);
+        let read = query(bases);
+        let mut seeder = Seeder::new(&aligner.index);
+        seeder.pick_tiles(&read);
+        seeder.filter_tiles();
+        seeder.follow_tiles(&read, SEEDING.budget.hits_per_tile);
+        let mut recorder = Recorder(Vec::new());
+        later_rounds(aligner.context().unwrap(), &read, &mut seeder, SEEDING.budget, &mut recorder);
+        recorder.0
+    }
+
+    #[test]
+    fn spaced_seeds_find_what_contiguous_ones_miss() {
+        let genome = random_dna(&mut fastrand::Rng::with_seed(4), 3000);
+        let read = substituted(&genome[..150], (0..150).step_by(9));
+        assert_eq!(rounds(&[genome], &read), [(Round::Words, false), (Round::Spaced, true)]);
+    }
+
+    #[test]
+    fn a_repeat_is_sampled_and_then_told_apart() {
+        let unit = random_dna(&mut fastrand::Rng::with_seed(5), 150);
+        let own = substituted(&unit, [40, 110]);
+        let copies = [vec![own.clone()], vec![unit; 100]].concat();
+        assert_eq!(rounds(&copies, &own), [(Round::RepeatSample, true), (Round::Distinguishing, true)]);
+    }
+}

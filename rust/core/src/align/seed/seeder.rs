@@ -257,3 +257,69 @@ impl<'a> Seeder<'a> {
 fn offset_of(seed: &Seed) -> usize {
     seed.position - Packed::START
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::testing::{aligner, forward, query, substituted};
+    use crate::simulate::{random_dna, reverse_complement};
+
+    fn after_tiles<'a>(index: &'a Index, read: &Query) -> Seeder<'a> {
+        let mut seeder = Seeder::new(index);
+        seeder.pick_tiles(read);
+        seeder.filter_tiles();
+        seeder.follow_tiles(read, SEEDING.budget.hits_per_tile);
+        seeder
+    }
+
+    #[test]
+    fn tiles_find_a_read_on_either_strand() {
+        let genome = random_dna(&mut fastrand::Rng::with_seed(1), 5000);
+        let aligner = aligner(std::slice::from_ref(&genome), Mode::Fast);
+        for (bases, reverse) in [(genome[700..850].to_vec(), false), (reverse_complement(&genome[700..850]), true)] {
+            let seeder = after_tiles(&aligner.index, &query(&bases));
+            assert_eq!(seeder.candidates, [Candidate { reverse, contig: 0, start: 700 }]);
+            assert!(seeder.bound.min_differences >= 8 && seeder.bound.repetitive_fraction == 0.0);
+        }
+    }
+
+    #[test]
+    fn no_copy_that_is_left_out_has_fewer_differences_than_the_bound() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let unit = random_dna(&mut rng, 150);
+        let copies: Vec<_> = (0..200).map(|_| substituted(&unit, (0..150).filter(|_| rng.f64() < 0.02))).collect();
+        let aligner = aligner(&copies, Mode::Fast);
+        let mut useful_bounds = 0;
+        for bases in &copies[..40] {
+            let mut check = |seeder: &Seeder| {
+                for (contig, copy) in copies.iter().enumerate() {
+                    let differences = copy.iter().zip(bases).filter(|(a, b)| a != b).count() as u32;
+                    assert!(
+                        differences >= seeder.bound.min_differences || seeder.candidates.contains(&forward(contig, 0))
+                    );
+                }
+                useful_bounds += (seeder.bound.min_differences > 1) as usize;
+            };
+            let read = query(bases);
+            let mut seeder = after_tiles(&aligner.index, &read);
+            check(&seeder);
+            seeder.follow_rarest(&read, 300);
+            check(&seeder);
+            seeder.follow_distinguishing(&read, 3, 300);
+            check(&seeder);
+        }
+        assert!(useful_bounds > 60);
+    }
+
+    #[test]
+    fn a_read_whose_seeds_are_all_too_frequent_gets_a_sample_of_copies() {
+        let unit = random_dna(&mut fastrand::Rng::with_seed(3), 150);
+        let aligner = aligner(&vec![unit.clone(); 320], Mode::Fast);
+        let read = query(&unit);
+        let mut seeder = after_tiles(&aligner.index, &read);
+        seeder.follow_rarest(&read, 300);
+        assert_eq!(seeder.candidates.len(), SEEDING.sampled_copies);
+        assert_eq!((seeder.bound.min_differences, seeder.bound.repetitive_fraction), (0, 1.0));
+    }
+}

@@ -230,3 +230,38 @@ fn share_a_diagonal(a: &Alignment, b: &Alignment, contig: &ContigView) -> bool {
     let is_shared = |diagonal: &i64| b.diagonals().iter().any(|&other| contig.offset(*diagonal, other) == 0);
     (a.contig, a.reverse) == (b.contig, b.reverse) && a.diagonals().iter().any(is_shared)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::options::Mode;
+    use crate::align::testing::{aligner, forward, query, substituted};
+    use crate::simulate::random_dna;
+
+    /// The contig and score of each alignment, given the start of each contig as a candidate in two rounds.
+    fn verified(contigs: &[Vec<u8>], bases: &[u8]) -> Vec<(usize, i32)> {
+        let aligner = aligner(contigs, Mode::Fast);
+        let candidates: Vec<_> = (0..contigs.len()).map(|contig| forward(contig, 0)).collect();
+        let mut hits = Vec::new();
+        for _ in 0..2 {
+            Verifier::default().verify(aligner.context().unwrap(), &query(bases), &candidates, &mut hits);
+        }
+        hits.iter().map(|hit| (hit.contig, hit.score)).collect()
+    }
+
+    #[test]
+    fn close_rivals_are_kept_once_and_distant_ones_dropped() {
+        let mut rng = fastrand::Rng::with_seed(6);
+        let read = random_dna(&mut rng, 150);
+        let distant = substituted(&read, (5..150).step_by(12));
+        let contigs = [read.clone(), substituted(&read, [75]), distant, random_dna(&mut rng, 150)];
+        assert_eq!(verified(&contigs, &read), [(0, 150), (1, 145)]);
+    }
+
+    #[test]
+    fn a_place_that_needs_a_gap_is_extended() {
+        let source = random_dna(&mut fastrand::Rng::with_seed(7), 153);
+        let read = [&source[..70], &source[73..]].concat();
+        assert_eq!(verified(&[substituted(&read, [30, 60, 90]), source], &read), [(0, 135), (1, 141)]);
+    }
+}
