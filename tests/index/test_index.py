@@ -11,6 +11,16 @@ from rankseq.io import read_records
 VERSION_1 = CASES.parent / "stored/index_v1.rsi"
 
 
+def test_a_version_1_index_holds_its_names_bases_and_seeds():
+    index = Index(VERSION_1)
+    assert (index.contigs, index.genomes, index.seed_length) == ({"chrA": 600, "chrB": 600},) * 2 + (12,)
+    contigs = read_records(CASES / "fasta/clean.fa")
+    hits = [(hit.contig, hit.start, hit.cigar, hit.edits, hit.mapq) for hit in Aligner(index).align(contigs)]
+    assert hits == [("chrA", 0, "600M", 0, 60), ("chrB", 0, "600M", 0, 60)]
+    seeds = Aligner(index).trace(contigs[1].seq[100:160]).text[1]
+    assert seeds == "4 seed(s) of 12 bases, as offset:hits: 2:1 15:1 29:1 42:1"
+
+
 @pytest.mark.parametrize("mode", ["fast", "sensitive", "exact"])
 def test_a_version_1_index_still_aligns(mode):
     reads = read_records(CASES / "fastq/clean.fq")
