@@ -97,6 +97,7 @@ def test_the_decimal_mark_belongs_to_a_column(saved, text, expected):
         "<Phenotype>\ntaxa\tdata\tdata\nTaxa\tyield\theight\nL1\t7.5\t180\nL2\tNaN\t171\nL3\t6\t-999\n",
         "<Trait> yield height\nL1 7.5\t180\nL2 -999 171\nL3 6 -999\n",
         "line,yield,height\n,t/ha,cm\nL1,7.5,180\nL2,,171\nL3,6,\n",
+        "Entry,Traits,\nline,yield,height\n,-,-\nL1,7.5,180\nL2,,171\nL3,6,\n",
         "line,yield,height\nname,(t/ha),(cm)\nL1,7.5,180\nL2,,171\nL3,6,\n",
     ],
 )

@@ -47,6 +47,8 @@ def assert_copies(genotypes, expected):
         ("CHR SNP (C)M POS COUNTED ALT f_L1 0_L2 L3_L3\n1 snp1 0 100 G A 0 1 2\n2 snp2 0 50 T C 1 2 NA\n", True, True),
         ("FID IID PAT MAT SEX PHENOTYPE snp1_G(/A) snp1_HET snp2_T(/C)\n1 L1 0 0 0 7.1 0 0 1\n"
          "1 L2 0 0 0 -9 1 1 2\n1 L3 0 0 0 2 2 0 NA\n", False, True),
+        ("L1,L2,L3,pos,chrom,marker\n0,1,2,100,1,snp1\n1,2,NA,50,2,snp2\n", True, False),
+        ("Entry\t\tCalls\nline\tsnp1\tsnp2\n\t\t-\nL1\t0\t1\nL2\t1\t2\nL3\t2\tNA\n", False, False),
         ("taxa\tsnp1\tsnp2\n1\tL1\t0\t1\n2\tL2\t1\t2\n3\tL3\t2\tNA\n", False, False),
         ("line,GID,snp1,snp2\nL1,550123,0,1\nL2,550124,1,2\nL3,550999,2,\n", False, False),
         ("DNA \\ Assay,snp1,snp2\nL1,A:A,T:C\nNTC,NTC,NTC\nL2,G:A,T:T\nL3,G:G,Uncallable\n", False, True),

@@ -139,7 +139,8 @@ def _taxa_of_lineages(lineages: list[str]) -> list[dict[str, str | None]]:
     split = [
         levels[1:] if levels[0].lower() in ("root", "r__root", "cellular organisms") else levels for levels in split
     ]
-    ranks = _ranks_of_levels(split)
+    have_prefixes = any(found and found[1] for levels in split for found in map(_PREFIXED.fullmatch, levels))
+    ranks = [] if have_prefixes else _ranks_of_levels(split)
     taxa = []
     for levels in split:
         prefixes = [found[1] if (found := _PREFIXED.fullmatch(level)) else None for level in levels]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -33,6 +34,8 @@ _ROLES = {
     "alleles": re.compile(r"alleles?"),
     "strand": re.compile(r"strand"),
 }
+_MAP_ROLES = ("contig", "position", "cM")
+_HAPMAP_COLUMNS = 11
 _OF_MARKER = re.compile(
     r"assembly[#.]?|center|protlsid|assaylsid|panel(?:lsid)?|qccode|maf|pic|freq\w*|call[ _.]?rate|missing\w*|qual|"
     r"filter|info|format|index|id|name|allele[ _.]?[12ab]|a[12]"
@@ -90,19 +93,25 @@ def _read_rows(table: WideTable, described: Sequence[int]) -> tuple[dict[int, li
             column.append(cells[at])
         if among or has_tail:
             calls.add_row("\t".join([*(cells[at].replace("\t", " ") for at in among), *[tail] * has_tail]))
+    if unnamed := [at for at, cells in columns.items() if at and not table.columns[at] and any(cells)]:
+        raise InputError(f"column {unnamed[0] + 1} has values but no header", table.label)
     return columns, [*among, *range(leading, len(table.columns))], calls
 
 
 def _read_by_marker(table: WideTable, lower: list[str], roles: dict[str, int]) -> CallGrid:
     is_hapmap = [name.rstrip("#.") for name in lower[:2]] == ["rs", "alleles"] and "strand" in roles
-    named = [at for at, name in enumerate(lower) if not name or _MARKER.fullmatch(name) or _OF_MARKER.fullmatch(name)]
-    # A line may be called ALT or LG too, so columns with a role must come before the first line.
-    last = next((at for at in range(1, len(lower)) if at not in named and at not in roles.values()), len(lower))
-    last = 11 if is_hapmap else last
-    roles = {role: at for role, at in roles.items() if at < last or role in ("contig", "position", "cM")}
-    described = sorted({*range(min(last, len(lower))), *roles.values()})
-    ids = [at for at in described if _MARKER.fullmatch(lower[at]) or lower[at] in ("id", "name")]
-    columns, others, calls = _read_rows(table, described)
+    # A line may be called ALT or INFO too, so such a column describes the markers only if it comes before the lines.
+    anywhere = {at for at, name in enumerate(lower) if not name or _MARKER.fullmatch(name)}
+    anywhere |= {roles[role] for role in _MAP_ROLES if role in roles}
+    leading = itertools.takewhile(
+        lambda at: at in anywhere or at in roles.values() or _OF_MARKER.fullmatch(lower[at]), range(1, len(lower))
+    )
+    described = anywhere.union(range(_HAPMAP_COLUMNS)[: len(lower)] if is_hapmap else leading)
+    if not any(_MARKER.fullmatch(name) for name in lower[1:]) or _OF_MARKER.fullmatch(lower[0]) or 0 in roles.values():
+        described.add(0)
+    roles = {role: at for role, at in roles.items() if at in described}
+    ids = [at for at in sorted(described) if _MARKER.fullmatch(lower[at]) or lower[at] in ("id", "name")]
+    columns, others, calls = _read_rows(table, sorted(described))
     annotations = {role: columns[at] for role, at in roles.items()}
     if not ids and 0 in roles.values():
         markers = [f"{contig}_{place}" for contig, place in zip(columns[0], columns[1], strict=True)]
@@ -177,8 +186,12 @@ def _without_map_rows(grid: CallGrid) -> CallGrid:
     rows: dict[str, int] = {}
     for at, name in enumerate(grid.lines[:3]):
         if name:
-            rows |= {role: at for role in ("contig", "position", "cM") if _ROLES[role].fullmatch(name.lower())}
-        elif at == len(rows) and at < 2:
+            rows |= {role: at for role in _MAP_ROLES if _ROLES[role].fullmatch(name.lower())}
+        elif (
+            at == len(rows)
+            and at < 2
+            and 2 * sum(bool(grid.words[code]) for code in grid.codes[:, at]) > len(grid.markers)
+        ):
             rows[("contig", "cM")[at]] = at
     kept = [at for at, name in enumerate(grid.lines) if at not in rows.values() and name.lower() not in _CONTROLS]
     if len(kept) == len(grid.lines):

@@ -22,7 +22,7 @@ _REPORTS = {"[header]": "[data]", "kbiosciences": "data", "lgc genomics": "data"
 _GRID_CORNER = "dna \\ assay"
 _TASSEL_TAGS = ("<phenotype>", "<trait>", "<covariate>", "<numeric>", "<marker>")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/%°].*|[kmcdµ]?[gml]|t|d|das|dap|days?|ppm|bp|count|score|units?|\d+ ?(?:-|to) ?\d+"
+    r"[(\[].*[)\]]|[^#]*[/%°].*|[kmcdµ]?[gml]|t|d|das|dap|days?|ppm|bp|count|score|units?|\d+ ?(?:-|to) ?\d+"
 )
 
 
@@ -60,6 +60,8 @@ def find_header(
     recognised = (at for at, row in enumerate(head) if is_header and is_header(row.cells))
     start = next(recognised, None)
     first, *body = head[_first_full_row(head) if start is None else start :]
+    if start is None and body and _groups_columns(first.cells, body[0].cells):
+        first, *body = body
     names = first.cells
     if _lacks_corner(names, body, reader.separator):
         return Header(["", *names], body, report=report)
@@ -122,6 +124,12 @@ def _first_full_row(head: Sequence[Row]) -> int:
         if extent >= usual - 1 and max(filled[at], extent * (usual == 2)) >= least
     )
     return next(fits, 0)
+
+
+def _groups_columns(cells: list[str], below: list[str]) -> bool:
+    """Whether a row has gaps where the next has names, as the merged cells above a header do."""
+    has_gaps = any(name and not cell for cell, name in list(zip(cells, below, strict=False))[1:])
+    return has_gaps and all(as_number(name) is None and name.lower() not in MISSING_NUMBERS - {""} for name in below)
 
 
 def _lacks_corner(names: list[str], body: Sequence[Row], separator: str) -> bool:
@@ -188,6 +196,8 @@ def _is_units(cells: list[str], names: list[str], body: Sequence[Row]) -> bool:
         return True
     above_numbers = [cells[at].lower() for at in _numeric_columns(body, len(cells))]
     units = [cell for cell in above_numbers if cell not in MISSING_NUMBERS]
+    if not corner and all(cell.lower() in MISSING_NUMBERS for cell in cells):
+        return True
     if not units or any(as_number(cell) is not None for cell in units):
         return False
     # A line whose plot failed may have a word in every column too, but it has a name.
