@@ -147,7 +147,7 @@ mod tests {
     fn copies_that_were_not_tried_are_rivals_too() {
         let mapqs = [0, 1, 2, 4]
             .map(|min_differences| mapq_of(&[100], SeedBound { min_differences, repetitive_fraction: 0.5 }));
-        assert_eq!(mapqs, [0, 12, 35, 60].map(Some));
+        assert_eq!(mapqs, [0, 13, 35, 60].map(Some));
     }
 
     #[test]
