@@ -11,7 +11,6 @@ from rankseq.draw.page import Page, sentence
 from rankseq.errors import UsageError
 from rankseq.io.output import Destination
 from rankseq.io.sequences import Path
-from rankseq.io.table import write_table
 
 if TYPE_CHECKING:
     import pandas
@@ -64,6 +63,8 @@ class Result(ABC):
 
     def write(self, destination: Destination) -> None:
         """Writes the table as TSV or, by the suffix, as CSV or a workbook."""
+        from rankseq.io.table import write_table
+
         columns = self.to_columns()
         write_table(destination, list(columns), _rows_of(columns), self.files, self.digits)
 

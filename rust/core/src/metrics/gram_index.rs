@@ -6,7 +6,6 @@
 //! The other strand of a query is its own n-grams, each replaced by its reverse complement, so it needs no index.
 
 use std::iter::repeat_n;
-use std::ops::Range;
 
 use super::grams::{check_length, grams};
 use super::measurer::{Measurer, PreparedMetric};
@@ -39,6 +38,18 @@ const MARK: u32 = char::MAX as u32 + 1;
 /// whatever terms they were summed from.
 const ROUNDER: f64 = 1536.0;
 
+/// A group that holds one item in so many is kept as a mask over all items. Adding under a mask takes 8 items a
+/// step, which pays on the conserved n-grams of a gene.
+const MASKED_FROM_ONE_IN: usize = 6;
+
+/// The items in which an event has one weight.
+struct WeightGroup {
+    weight: f64,
+    /// Within `masks` if the group is large, and otherwise within `postings`.
+    start: usize,
+    len: u32,
+}
+
 /// For each string, its events in the order of their numbers, with their weights. An event is an n-gram or, for
 /// Jensen-Shannon, also a letter.
 type Events = Ragged<(u32, f64)>;
@@ -56,9 +67,10 @@ pub struct GramIndex {
     metric: GramMetric,
     queries: Events,
     complements: Option<Vec<u32>>,
-    /// For each event, its weights, each with the range of `postings` that have that weight.
-    groups: Ragged<(f64, Range<usize>)>,
+    /// A row for each event.
+    groups: Ragged<WeightGroup>,
     postings: Vec<u32>,
+    masks: Vec<i8>,
     /// Empty but for the cosine.
     squared_idf: Vec<f64>,
     /// 1 / sqrt(K(y, y)) for each item.
@@ -168,6 +180,11 @@ impl EventCounts {
     }
 }
 
+#[inline(always)]
+fn is_masked(group_len: usize, items: usize) -> bool {
+    group_len * MASKED_FROM_ONE_IN >= items.max(64)
+}
+
 impl GramIndex {
     /// `sets` are the queries and the collection, whose items each stand for so many `copies`.
     pub fn new(metric: GramMetric, n: usize, strands: Strands, sets: [&Strings; 2], copies: &[usize]) -> Result<Self> {
@@ -185,16 +202,27 @@ impl GramIndex {
             }
         }
         let mut groups = Ragged::default();
-        let mut start = 0;
+        let mut sparse = Vec::new();
+        let mut masks = Vec::new();
+        let mut first = 0;
         for end in ends {
-            postings[start..end].sort_by_key(|&(weight, _)| weight);
-            groups.push(postings[start..end].chunk_by(|a, b| a.0 == b.0).map(|group| {
-                start += group.len();
-                (f64::from_bits(group[0].0), start - group.len()..start)
+            postings[first..end].sort_by_key(|&(weight, _)| weight);
+            groups.push(postings[first..end].chunk_by(|a, b| a.0 == b.0).map(|group| {
+                let start;
+                if is_masked(group.len(), collection.len()) {
+                    start = masks.len();
+                    masks.resize(start + collection.len(), 0);
+                    group.iter().for_each(|&(_, item)| masks[start + item as usize] = -1);
+                } else {
+                    start = sparse.len();
+                    sparse.extend(group.iter().map(|&(_, item)| item));
+                }
+                WeightGroup { weight: f64::from_bits(group[0].0), start, len: group.len() as u32 }
             }));
+            first = end;
         }
-        let postings = postings.into_iter().map(|(_, item)| item).collect();
-        let mut index = Self { metric, queries, complements, groups, postings, squared_idf, scales: Vec::new() };
+        let mut index =
+            Self { metric, queries, complements, groups, postings: sparse, masks, squared_idf, scales: Vec::new() };
         index.scales = collection.iter().map(|events| index.scale(events)).collect();
         Ok(index)
     }
@@ -213,15 +241,21 @@ impl GramIndex {
 
     /// Turns `sums`, which must be 0, into the query's distances to all items.
     fn distances(&self, query: &[(u32, f64)], sums: &mut [f64]) {
-        for &(event, own) in query {
-            for (weight, postings) in self.groups.get(event as usize) {
-                let term = self.term(event, own, *weight);
-                self.postings[postings.clone()].iter().for_each(|&item| sums[item as usize] += term);
-            }
-        }
         let own_scale = self.scale(query);
         let rooted = self.metric != GramMetric::Cosine;
         vectorized!(_ => {
+            for &(event, own) in query {
+                for &WeightGroup { weight, start, len } in self.groups.get(event as usize) {
+                    let term = self.term(event, own, weight);
+                    if is_masked(len as usize, sums.len()) {
+                        for (sum, &mask) in sums.iter_mut().zip(&self.masks[start..]) {
+                            *sum += f64::from_bits(term.to_bits() & mask as i64 as u64);
+                        }
+                    } else {
+                        self.postings[start..][..len as usize].iter().for_each(|&item| sums[item as usize] += term);
+                    }
+                }
+            }
             for (sum, scale) in sums.iter_mut().zip(&self.scales) {
                 let gap = (1.0 - *sum * (own_scale * scale) + ROUNDER - ROUNDER).max(0.0);
                 *sum = if rooted { gap.sqrt() } else { gap };
