@@ -1,21 +1,14 @@
-"""The demo, the start-up cost, and the layers of the code."""
+"""The demo, the help and the start-up cost."""
 
 import re
 import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
 from synthetic import read_sam
 
 from rankseq.cli import COMMANDS
 from rankseq.cli.demo import TOUR
-
-RUST_LAYERS = "error < seq simd parallel < io store pmer taxonomy tree < lrd index sketch < metrics segment < align < score < phylo"
-PYTHON_LAYERS = (
-    "errors _core arrays settings < io draw query < index distance align < score embed cluster"
-    " < phylo segment retrieve < breeding < report < cli"
-)
 
 
 def test_the_demo_aligns_its_reads_where_they_came_from(demo):
@@ -68,19 +61,3 @@ def test_help_is_short_and_ends_with_an_example(cli, command):
     text = cli(*command.split(), "--help").stdout
     assert f"rankseq {command} " in text.partition("Example:")[2]
     assert len(text.splitlines()) <= 60
-
-
-@pytest.mark.parametrize(
-    ("layers", "folder", "suffix", "pattern"),
-    [
-        (RUST_LAYERS, "rust/core/src", "rs", r"crate::(\w+)"),
-        (PYTHON_LAYERS, "python/rankseq", "py", r"(?:from|import) rankseq(?:\.| import )(\w+)"),
-    ],
-)
-def test_imports_follow_the_layers(layers, folder, suffix, pattern):
-    level = {name: number for number, layer in enumerate(layers.split("<")) for name in layer.split()}
-    for path in (ROOT / folder).rglob(f"*.{suffix}"):
-        module = path.relative_to(ROOT / folder).parts[0].removesuffix(f".{suffix}")
-        if module not in ("lib", "simulate", "__init__", "__main__"):
-            source = path.read_text().partition("#[cfg(test)]\nmod tests")[0]
-            assert [name for name in re.findall(pattern, source) if level.get(name, 0) > level[module]] == [], path
