@@ -94,6 +94,10 @@ def test_the_commands_take_tables(leaves, cli):
     assert len(cli("cluster", "--features", "leaves.csv", "--count", 2).stdout.splitlines()) == 5
 
 
+def test_a_misspelt_column_to_ignore_is_refused(leaves, cli):
+    assert "'magrin'" in cli("cluster", "--features", "leaves.csv", "--ignore", "magrin", "-k", 2, status=1).stderr
+
+
 def test_labels_from_a_file_are_no_feature(cli, tmp_path):
     (tmp_path / "t.csv").write_text("id,size,kind\n" + "".join(f"n{at},1,{'xy'[at % 2]}\n" for at in range(20)))
     assert cli("classify", "--features", "t.csv", "--labels", "t.csv", "--column", "kind").stderr.startswith("50.0%")

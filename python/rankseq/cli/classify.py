@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Literal
 
 import click
@@ -61,8 +60,7 @@ def command(
     known: Labels
     result: Predictions
     if labels:
-        # The labels are no feature, even if TRAINING has them too.
-        items = read_items(replace(inputs, ignore=(*inputs.ignore, column or "")).items(training), "the training set")
+        items = read_items(inputs.collection(training, column), "the training set")
         known = read_labels(labels, column, inputs.id, known=items.names(), missing=inputs.missing)
     elif inputs.features and column:
         items, known = inputs.table(training).split_off(column)
@@ -71,7 +69,7 @@ def command(
     if queries is None:
         result = cross_validate(items, known, metric, folds=folds, k=k, weights=weights, seed=seed, threads=threads)
     else:
-        result = classify(items, known, inputs.items(queries), metric, k=k, weights=weights, threads=threads)
+        result = classify(items, known, inputs.queries(queries), metric, k=k, weights=weights, threads=threads)
     result.write(output)
     write_report(result, report)
     tell(result.describe())

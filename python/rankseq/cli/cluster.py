@@ -40,7 +40,7 @@ def command(
     """
     options.check_paths(inputs=[collection], outputs=[output, report])
     metric = inputs.chosen_metric()
-    items = inputs.items(collection)
+    items = inputs.collection(collection)
     clusters = retrieve.cluster(items, metric, threshold=threshold, count=count, linkage=linkage, threads=threads)
     clusters.write(output)
     write_report(clusters, report)

@@ -53,8 +53,8 @@ def command(
         metric = inputs.chosen_metric()
         with progress("queries") as update:
             result = retrieve.search(
-                inputs.items(collection),
-                inputs.items(queries),
+                inputs.collection(collection),
+                inputs.queries(queries),
                 metric,
                 k=k,
                 threshold=threshold,

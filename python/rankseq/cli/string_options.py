@@ -13,6 +13,7 @@ import click
 from rankseq.cli import table_options
 from rankseq.cli.options import Command, Decorator, refuse_given, together
 from rankseq.distance.metrics import METRICS, Metric
+from rankseq.errors import InputError
 
 if TYPE_CHECKING:
     from rankseq.retrieve.features import Features
@@ -47,20 +48,32 @@ class InputOptions:
             return self.metric
         return Metric(self.metric or self.default_metric, self.n, self.m, both_strands=self.both_strands)
 
-    def items(self, path: str) -> str | Features:
+    def queries(self, path: str) -> str | Features:
+        return self._read_table(path, self.ignore) if self.features else path
+
+    def collection(self, path: str, label_column: str | None = None) -> str | Features:
         if self.features:
-            return self.table(path)
+            return self.table(path, label_column)
         refuse_given("needs --features", "ignore", "bins")
         if not click.get_current_context().params.get("labels"):
             refuse_given("is for tables, and no input is one", "id", "missing")
         return path
 
-    def table(self, path: str) -> Features:
-        from rankseq.retrieve.features import NUMERIC_METRICS, read_features
+    def table(self, path: str, label_column: str | None = None) -> Features:
+        """A column of labels is no feature, if the table has it."""
+        from rankseq.retrieve.features import NUMERIC_METRICS
 
+        features = self._read_table(path, (*self.ignore, label_column) if label_column else self.ignore)
+        if absent := [column for column in self.ignore if column not in features.left_out]:
+            raise InputError(f"it has no column {absent[0]!r} to --ignore", features.label)
         if self.metric in NUMERIC_METRICS:
             refuse_given(f"has no effect on {self.metric}, which takes the numbers as they are", "bins")
-        return read_features(path, id=self.id, leave_out=self.ignore, bins=self.bins, missing=self.missing)
+        return features
+
+    def _read_table(self, path: str, leave_out: tuple[str, ...]) -> Features:
+        from rankseq.retrieve.features import read_features
+
+        return read_features(path, id=self.id, leave_out=leave_out, bins=self.bins, missing=self.missing)
 
 
 def input_options(default_metric: str) -> Decorator:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy
 import pandas
@@ -58,6 +58,8 @@ class Features:
     cuts: Mapping[str, Floats | list[str]]
     label: str
     file: object = None
+    #: The columns that the table had, and that were left out on request.
+    left_out: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.table)
@@ -199,10 +201,30 @@ def read_features(
     bins: int = 4,
     missing: MissingCodes = None,
 ) -> Features:
-    """A path to TSV, CSV or a workbook, or a DataFrame, with a row for each object.
+    """Reads a table with a row for each object, for `search`, `select`, `classify` and `cluster`.
 
-    Objects are named by the column `id`, or that is called so; or by a first column that is called name, or whose cells
-    are distinct text; or else by their numbers, from 1. Columns to `leave_out`, such as the labels, need not be there.
+    Parameters
+    ----------
+    table : path or DataFrame
+        TSV, CSV or a workbook.
+    id : str, optional
+        The column of names. By default it is the one that is called so, or a first column that holds names. Without
+        one, objects are numbered from 1.
+    leave_out : sequence of str
+        Columns that are no features, such as the labels. They need not be there.
+    bins : int
+        The ranges to cut a column of numbers into.
+    missing : str or sequence of str, optional
+        Codes for a missing value, such as -999.
+
+    Returns
+    -------
+    Features
+
+    Examples
+    --------
+    >>> read_features(pandas.DataFrame({"id": ["ash", "elm"], "width": [1.5, 9.5]}), bins=2).feature_names
+    ['width in 1.5-5.5', 'width in 5.5-9.5']
     """
     if not 1 <= bins <= 1000:
         raise UsageError("there must be from 1 to 1,000 bins")
@@ -215,12 +237,11 @@ def read_features(
     if not values:
         raise InputError("it has no column of features", frame.label)
     cuts = {column: _cut(cells, bins) for column, cells in values.items()}
-    return Features(
-        pandas.DataFrame(values).set_axis(pandas.Index(names, name=id or "row")), cuts, frame.label, frame.file
-    )
+    cells = pandas.DataFrame(values).set_axis(pandas.Index(names, name=id or "row"))
+    return Features(cells, cuts, frame.label, frame.file, [column for column in frame.columns if column in leave_out])
 
 
-def _cut(cells: pandas.Series[Any], bins: int) -> Floats | list[str]:
+def _cut(cells: pandas.Series, bins: int) -> Floats | list[str]:
     values = cells.dropna()
     if cells.dtype != float or not len(values):
         return sorted(set(values))

@@ -10,7 +10,7 @@ use super::gram_index::{GramIndex, GramMetric};
 use super::levenshtein::Levenshtein;
 use super::linkage::UnionFind;
 use super::measurer::PreparedMetric;
-use super::nearest::{NearestItems, Neighbour, SearchLimits};
+use super::nearest::{NearestItems, SearchLimits, SearchMatch};
 use super::positional::Positional;
 use super::strings::{Strands, Strings, with_reverse_complements};
 use crate::error::with_commas;
@@ -117,7 +117,7 @@ impl Comparison {
     }
 
     /// Each query's neighbours, nearest first: in the whole collection, or among its row of `candidates`.
-    pub fn nearest(&self, limits: SearchLimits, candidates: Option<&Strings>) -> Result<Vec<Vec<Neighbour>>> {
+    pub fn nearest(&self, limits: SearchLimits, candidates: Option<&Strings>) -> Result<Vec<Vec<SearchMatch>>> {
         let check = |count| at_most(count, MOST_NEIGHBOURS, "matches", "Ask for fewer or nearer ones");
         if limits.within.is_infinite() {
             check(self.queries * limits.count.min(self.items.len()))?;
@@ -209,7 +209,7 @@ mod tests {
                     assert_eq!(row, naive);
                     for (count, within) in [(1, f64::INFINITY), (10, f64::INFINITY), (99, naive[0]), (3, 2.5)] {
                         let mut expected: Vec<_> =
-                            naive.iter().zip(0..).map(|(&distance, item)| Neighbour { item, distance }).collect();
+                            naive.iter().zip(0..).map(|(&distance, item)| SearchMatch { item, distance }).collect();
                         expected.retain(|neighbour| neighbour.distance <= within);
                         expected.sort_by(|a, b| a.distance.total_cmp(&b.distance));
                         expected.truncate(count);

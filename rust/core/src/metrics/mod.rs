@@ -29,5 +29,5 @@ pub use gram_index::GramMetric;
 pub use grams::rare_gram_length;
 pub use homology::{Homologue, homologues};
 pub use linkage::{Linkage, components};
-pub use nearest::{Neighbour, SearchLimits};
+pub use nearest::{SearchLimits, SearchMatch};
 pub use strings::{Strands, Strings, are_nucleotides, distinct};

@@ -11,7 +11,7 @@ pub struct SearchLimits {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Neighbour {
+pub struct SearchMatch {
     pub item: u32,
     pub distance: f64,
 }
@@ -63,8 +63,8 @@ impl NearestItems {
         self.kept.iter().map(|&(_, item)| item)
     }
 
-    pub fn into_sorted(self) -> Vec<Neighbour> {
+    pub fn into_sorted(self) -> Vec<SearchMatch> {
         let sorted = self.kept.into_sorted_vec().into_iter();
-        sorted.map(|(bits, item)| Neighbour { item, distance: f64::from_bits(bits) }).collect()
+        sorted.map(|(bits, item)| SearchMatch { item, distance: f64::from_bits(bits) }).collect()
     }
 }

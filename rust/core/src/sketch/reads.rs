@@ -25,7 +25,7 @@ const LEAST_DEPTH_SHARE: f64 = 0.2;
 const MOST_DEPTH_RATIO: f64 = 3.0;
 
 #[derive(Clone, Copy)]
-struct Occurrence {
+struct AnchorInRead {
     hash: u32,
     flanks: [Block; 2],
 }
@@ -33,7 +33,7 @@ struct Occurrence {
 /// Gathers the anchors of reads. Their order does not matter.
 pub struct ReadSketcher {
     spacing: Spacing,
-    occurrences: Vec<Occurrence>,
+    occurrences: Vec<AnchorInRead>,
 }
 
 pub struct ReadSketch {
@@ -61,7 +61,7 @@ impl ReadSketcher {
             let piece = start..range.end.min(start + MOST_OCCURRENCES);
             vectorized!(_ => scan_anchors(planes, piece, self.spacing, #[inline(always)] |anchor| {
                 let within_read = |flank: Block| flank.masked(low_bits(flank.known.trailing_ones() as usize));
-                self.occurrences.push(Occurrence { hash: anchor.hash, flanks: flanks_around(planes, anchor).map(within_read) });
+                self.occurrences.push(AnchorInRead { hash: anchor.hash, flanks: flanks_around(planes, anchor).map(within_read) });
             }));
             while self.occurrences.len() > MOST_OCCURRENCES && self.spacing.bases() < 1 << 30 {
                 self.spacing = Spacing::new(2 * self.spacing.bases());
@@ -74,7 +74,7 @@ impl ReadSketcher {
     pub fn finish(mut self) -> ReadSketch {
         // The reads with the longest flanks come first, since a locus is known by its first read.
         self.occurrences.sort_unstable_by_key(|read| read.hash);
-        let mut loci: Vec<&[Occurrence]> = Vec::new();
+        let mut loci: Vec<&[AnchorInRead]> = Vec::new();
         for mut reads in self.occurrences.chunk_by_mut(|a, b| a.hash == b.hash) {
             reads.sort_unstable_by_key(|read| {
                 (
@@ -114,7 +114,7 @@ impl ReadSketcher {
 }
 
 /// Whether two reads agree next to their anchor on at least one side. In a large genome most 15-mers have several loci.
-fn is_same_locus(a: &Occurrence, b: &Occurrence) -> bool {
+fn is_same_locus(a: &AnchorInRead, b: &AnchorInRead) -> bool {
     a.flanks.iter().zip(&b.flanks).any(|(a, b)| {
         let known = (a.known & b.known & low_bits(BLOCK_LEN)).count_ones();
         2 * known as usize >= BLOCK_LEN && 3 * (a.matches(*b) & low_bits(BLOCK_LEN)).count_ones() >= 2 * known
@@ -122,7 +122,7 @@ fn is_same_locus(a: &Occurrence, b: &Occurrence) -> bool {
 }
 
 /// Half of the distance between two reads of a locus. Each locus counts once, so that repeats do not prevail.
-fn error_rate(loci: &[&[Occurrence]]) -> f64 {
+fn error_rate(loci: &[&[AnchorInRead]]) -> f64 {
     let mut sums = WindowSums::default();
     for reads in loci.iter().filter(|reads| reads.len() > 1) {
         sums.add(compare_window(reads[0].flanks, reads[reads.len() - 1].flanks), 0.0);
@@ -131,7 +131,7 @@ fn error_rate(loci: &[&[Occurrence]]) -> f64 {
 }
 
 /// The mean number of reads at an anchor of the genome, and the number of loci that an error made.
-fn depth(loci: &[&[Occurrence]], error_rate: f64) -> (f64, f64) {
+fn depth(loci: &[&[AnchorInRead]], error_rate: f64) -> (f64, f64) {
     let mut counts: Vec<usize> = loci.iter().map(|reads| reads.len()).collect();
     counts.sort_unstable();
     let all: usize = counts.iter().sum();
@@ -151,7 +151,7 @@ fn depth(loci: &[&[Occurrence]], error_rate: f64) -> (f64, f64) {
 }
 
 /// A lone read as it is. Of several, only the bases on which at least two, and most, agree.
-fn consensus(reads: &[Occurrence], side: usize) -> Block {
+fn consensus(reads: &[AnchorInRead], side: usize) -> Block {
     if let [only] = reads {
         return only.flanks[side];
     }

@@ -40,7 +40,7 @@ pub fn chance_lrd(lrd: DnaLrd, len: usize) -> u64 {
 }
 
 /// How many of a read's rows to sum, and what they must add up to, for a window to have at most `max_lrd`.
-struct RowPlan {
+struct ScanPlan {
     max_lrd: u64,
     rows: usize,
     min_saving: u8,
@@ -117,7 +117,7 @@ impl Scanner {
         }
     }
 
-    fn plan(&self, lrd: DnaLrd, read_len: usize) -> RowPlan {
+    fn plan(&self, lrd: DnaLrd, read_len: usize) -> ScanPlan {
         let pmers = (read_len + 1).saturating_sub(lrd.p) as u64;
         let m = lrd.m as u64;
         // The p-mers left out may save 2m each, and may be the twins of the last few that are summed.
@@ -125,7 +125,7 @@ impl Scanner {
         let enough =
             (slack.saturating_add(EXACT.fixed_margin * m) as f64 / (EXACT.row_margin * m as f64)).ceil() as u64;
         let (summed, slack) = if enough < pmers { (enough, slack) } else { (pmers, self.max_lrd) };
-        RowPlan {
+        ScanPlan {
             max_lrd: self.max_lrd,
             rows: self.rows.partition_point(|&(position, _)| position < summed as usize),
             min_saving: (2 * m * summed).saturating_sub(slack).min(255) as u8,

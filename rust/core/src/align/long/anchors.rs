@@ -2,7 +2,7 @@
 
 use super::parameters::ANCHORING;
 use crate::align::query::Query;
-use crate::align::seed::{Flanks, orient};
+use crate::align::seed::{ReadFlanks, orient};
 use crate::index::{Index, Occurrence, SeedTable, Seeded};
 use crate::pmer::{Seed, Seeding, SpacedSeeds};
 use crate::seq::Packed;
@@ -10,7 +10,7 @@ use crate::simd::vectorized;
 
 /// Overlapping seed hits on one diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Anchor {
+pub struct ChainAnchor {
     pub reverse: bool,
     /// A position in the planes of the reference.
     pub target: i64,
@@ -19,7 +19,7 @@ pub struct Anchor {
     pub len: i64,
 }
 
-impl Anchor {
+impl ChainAnchor {
     pub fn diagonal(&self) -> i64 {
         self.target - self.query
     }
@@ -27,7 +27,7 @@ impl Anchor {
 
 #[derive(Default)]
 pub struct Anchors {
-    pub all: Vec<Anchor>,
+    pub all: Vec<ChainAnchor>,
     /// By a hash of the diagonal, the latest anchor on it.
     pub latest: Vec<u32>,
 }
@@ -36,7 +36,7 @@ impl Anchors {
     /// Merges a hit into the latest anchor on its diagonal if they touch, or else starts a new one.
     #[inline(always)]
     fn add(&mut self, reverse: bool, hit: Occurrence, offset: usize, span: usize) {
-        let new = Anchor { reverse, target: hit.position() as i64, query: offset as i64, len: span as i64 };
+        let new = ChainAnchor { reverse, target: hit.position() as i64, query: offset as i64, len: span as i64 };
         let slot = &mut self.latest[new.diagonal() as usize % ANCHORING.diagonal_slots];
         match self.all.get_mut(*slot as usize) {
             Some(old)
@@ -44,7 +44,7 @@ impl Anchors {
                     && (-new.len..=old.len).contains(&(new.query - old.query)) =>
             {
                 let (start, end) = (old.query.min(new.query), (old.query + old.len).max(new.query + new.len));
-                *old = Anchor { reverse, target: start + new.diagonal(), query: start, len: end - start };
+                *old = ChainAnchor { reverse, target: start + new.diagonal(), query: start, len: end - start };
             }
             _ => {
                 *slot = self.all.len() as u32;
@@ -103,7 +103,7 @@ impl<'a> AnchorFinder<'a> {
             repetitive_fraction += self.look_up(query, reverse, seeding, table, ANCHORING.hits_per_spaced_seed) / 2.0;
             vectorized!(_ => for (seed, hits) in &self.found {
                 let offset = seed.position - Packed::START;
-                let flanks = Flanks::around(query.strand(reverse), offset, seeding.span());
+                let flanks = ReadFlanks::around(query.strand(reverse), offset, seeding.span());
                 for &hit in *hits {
                     let window = reference.window(hit.position() - flanks.before);
                     if flanks.look_related(window, ANCHORING.extra_flank_score) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::anchors::{Anchor, AnchorFinder, Anchors};
+use super::anchors::{AnchorFinder, Anchors, ChainAnchor};
 use super::parameters::{ANCHORING, CHAINING};
 use crate::align::aligner::MapContext;
 use crate::align::kernel::MAX_ROWS;
@@ -30,7 +30,7 @@ pub struct Chainer<'a> {
     /// Best first.
     pub chains: Vec<Chain>,
     /// The anchors of all chains.
-    pub chained: Vec<Anchor>,
+    pub chained: Vec<ChainAnchor>,
     /// The fraction of the read's seeds that were too frequent to follow.
     pub repetitive_fraction: f32,
     finder: AnchorFinder<'a>,
@@ -70,7 +70,7 @@ impl<'a> Chainer<'a> {
     /// Finds each anchor's best predecessor.
     fn link(&mut self, reference: &Reference) {
         let Anchors { all: anchors, latest: best_in_band } = &mut self.finder.anchors;
-        let band_of = |anchor: &Anchor| (anchor.diagonal() >> CHAINING.band_bits) as usize;
+        let band_of = |anchor: &ChainAnchor| (anchor.diagonal() >> CHAINING.band_bits) as usize;
         let slot = |band: usize| band % ANCHORING.diagonal_slots;
         self.links.clear();
         // Anchors before `first` are on another strand or contig, or too far back. In repeats, most stand alone.
@@ -153,7 +153,7 @@ impl<'a> Chainer<'a> {
 
 /// What `anchor` adds to a chain that ends in `earlier`, if it can follow that at all.
 #[inline(always)]
-fn gain(earlier: &Anchor, anchor: &Anchor) -> Option<i32> {
+fn gain(earlier: &ChainAnchor, anchor: &ChainAnchor) -> Option<i32> {
     let query_distance = anchor.query - earlier.query - earlier.len;
     let target_distance = anchor.target - earlier.target - earlier.len;
     // It is negative if they overlap.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::anchors::Anchor;
+use super::anchors::ChainAnchor;
 use super::chain::{Chain, Chainer};
 use super::fill::{ChainFiller, without_stray_ends};
 use super::parameters::COVERING;
@@ -57,7 +57,7 @@ impl LongRead<'_, '_> {
 
     /// Where a chain's first anchor lies.
     fn place(&self, chain: &Chain) -> Candidate {
-        let Anchor { reverse, target, .. } = self.chainer.chained[chain.anchors.start];
+        let ChainAnchor { reverse, target, .. } = self.chainer.chained[chain.anchors.start];
         let contig = self.context.reference().contig_at(target as usize);
         Candidate { reverse, contig, start: target - self.context.reference().contigs[contig].offset as i64 }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::anchors::Anchor;
+use super::anchors::ChainAnchor;
 use super::parameters::FILLING;
 use crate::align::alignment::{Cigar, Op, Point};
 use crate::align::extend::{Extender, MAX_BRIDGED_INDEL};
@@ -14,13 +14,13 @@ use crate::simd::vectorized;
 
 /// A few bases at the end of a chain, off the diagonal of the rest, are more likely chance or a tandem
 /// repeat than a long indel. Returns the `range` without them, unless nothing is left.
-pub fn without_stray_ends(anchors: &[Anchor], range: Range<usize>) -> Option<Range<usize>> {
+pub fn without_stray_ends(anchors: &[ChainAnchor], range: Range<usize>) -> Option<Range<usize>> {
     let start = range.start + count_strays(anchors[range.clone()].iter());
     let end = range.end - count_strays(anchors[start..range.end].iter().rev());
     (start < end).then_some(start..end)
 }
 
-fn count_strays<'a>(inwards: impl Iterator<Item = &'a Anchor> + Clone) -> usize {
+fn count_strays<'a>(inwards: impl Iterator<Item = &'a ChainAnchor> + Clone) -> usize {
     let mut matched = 0;
     let mut strays = 0;
     for (i, (outer, inner)) in inwards.clone().zip(inwards.skip(1)).enumerate() {
@@ -52,11 +52,11 @@ impl ChainFiller<'_> {
     /// passed before any break.
     pub fn fill(
         &mut self,
-        anchors: &[Anchor],
+        anchors: &[ChainAnchor],
         contig_offset: i64,
         part: &Range<usize>,
     ) -> Option<(Point, Point, usize)> {
-        let trimmed = |anchor: &Anchor| {
+        let trimmed = |anchor: &ChainAnchor| {
             let trim = (anchor.len / 2).min(FILLING.anchor_trim);
             [anchor.query + trim, anchor.query + anchor.len - trim].map(|query| {
                 let query = query.clamp(part.start as i64, part.end as i64);
@@ -129,10 +129,10 @@ impl ChainFiller<'_> {
 }
 
 /// Whether anchor `i` leaves the diagonal that the alignment is on, only for the next few to return.
-fn is_detour(anchors: &[Anchor], i: usize, at: Point) -> bool {
+fn is_detour(anchors: &[ChainAnchor], i: usize, at: Point) -> bool {
     let Some(previous) = i.checked_sub(1).map(|previous| anchors[previous].diagonal()) else { return false };
     let shift = (anchors[i].diagonal() - previous).abs();
-    let returns = |next: &Anchor| {
+    let returns = |next: &ChainAnchor| {
         next.query < at.query as i64 + FILLING.detour_bases && 2 * (next.diagonal() - previous).abs() < shift
     };
     shift > FILLING.min_detour_shift
@@ -144,10 +144,10 @@ fn is_detour(anchors: &[Anchor], i: usize, at: Point) -> bool {
 mod tests {
     use super::*;
 
-    fn anchors(layout: &[(i64, i64, i64)]) -> Vec<Anchor> {
+    fn anchors(layout: &[(i64, i64, i64)]) -> Vec<ChainAnchor> {
         layout
             .iter()
-            .map(|&(query, diagonal, len)| Anchor { reverse: false, target: query + diagonal, query, len })
+            .map(|&(query, diagonal, len)| ChainAnchor { reverse: false, target: query + diagonal, query, len })
             .collect()
     }
 

@@ -5,14 +5,14 @@ use crate::align::scoring::Scoring;
 use crate::seq::{Block, Packed, low_bits};
 
 /// 64 bases of a read, less those of the seed in their middle.
-pub struct Flanks {
+pub struct ReadFlanks {
     bases: Block,
     /// How many of them come before the seed.
     pub before: usize,
     min_score: i32,
 }
 
-impl Flanks {
+impl ReadFlanks {
     #[inline(always)]
     pub fn around(read: &Packed, offset: usize, span: usize) -> Self {
         let first = offset.saturating_sub((64 - span) / 2).min(read.len().saturating_sub(64));

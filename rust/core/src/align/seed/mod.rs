@@ -9,7 +9,7 @@ mod rounds;
 mod seeder;
 mod votes;
 
-pub use flanks::Flanks;
+pub use flanks::ReadFlanks;
 pub use parameters::{SEEDING, SeedBudget};
 pub use rounds::{Examiner, Round, examine, later_rounds};
 pub use seeder::{SeedBound, Seeder};

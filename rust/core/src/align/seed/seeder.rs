@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::flanks::Flanks;
+use super::flanks::ReadFlanks;
 use super::intervals::IntervalPicker;
 use super::parameters::SEEDING;
 use super::votes::Votes;
@@ -214,7 +214,7 @@ impl<'a> Seeder<'a> {
                 if let Some((_, later)) = followed.get(number + SEEDING.prefetched_seeds).filter(|_| exceeds_cache) {
                     later.iter().for_each(|hit| reference.prefetch_window(hit.position() - (64 - span) / 2));
                 }
-                let flanks = Flanks::around(read, offset_of(seed), span);
+                let flanks = ReadFlanks::around(read, offset_of(seed), span);
                 for hit in *hits {
                     if flanks.look_related(reference.window(hit.position() - flanks.before), 0) {
                         self.votes.add(reverse, hit.position(), offset_of(seed));
