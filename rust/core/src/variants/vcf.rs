@@ -1,12 +1,15 @@
 //! Reads VCF and BCF through noodles.
 
+use std::hash::Hash;
 use std::io::{self, BufRead, BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use noodles_vcf::header::{Parser, StringMaps};
+use noodles_vcf::record::Samples;
 use noodles_vcf::variant::record::samples::series::Value;
 use noodles_vcf::{Header, Record};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::calls::Call;
 use super::records::{Genotypes, Records, for_each_value};
@@ -95,8 +98,8 @@ fn text_header(lines: &mut Lines, file: &str) -> Result<Header> {
 struct RecordParser {
     record: Record,
     calls: Vec<Call>,
-    /// A file has few distinct texts of GT, so each is parsed once. Those of diploids are found by their three bytes.
-    known: FxHashMap<Box<[u8]>, Call>,
+    /// A file has few distinct texts of GT, so noodles parses each only once. Most are a diploid's three bytes.
+    known: FxHashMap<SmallVec<[u8; 16]>, Call>,
     known_diploid: FxHashMap<[u8; 3], Call>,
 }
 
@@ -115,29 +118,53 @@ impl RecordParser {
         self.calls.clear();
         let samples = self.record.samples();
         let Some(field) = samples.keys().iter().position(|key| key == "GT") else { return Ok(()) };
-        for sample in samples.iter() {
-            let text = sample.as_ref().as_bytes();
-            let genotype = text.split(|&byte| byte == b':').nth(field).unwrap_or_default();
-            let diploid = <[u8; 3]>::try_from(genotype).ok();
-            let known = diploid.map_or_else(|| self.known.get(genotype), |bytes| self.known_diploid.get(&bytes));
-            if let Some(&call) = known {
-                self.calls.push(call);
-                continue;
-            }
-            let is_plain = genotype.iter().all(|byte| b"0123456789./|".contains(byte));
-            let call = is_plain.then(|| call_of(sample.get_index(header, field).flatten().transpose()?));
-            let call = call.unwrap_or_else(|| Err(io::Error::other("it is not allele numbers split by / or |")));
-            let call = call.map_err(|error| {
-                io::Error::other(format!("{:?} is not a genotype: {error}", String::from_utf8_lossy(genotype)))
-            })?;
-            match diploid {
-                Some(bytes) => self.known_diploid.insert(bytes, call),
-                None => self.known.insert(genotype.into(), call),
+        let text = samples.as_ref().as_bytes();
+        for (sample, tab) in memchr::memchr_iter(b'\t', text).enumerate() {
+            let call = match text[tab + 1..] {
+                [first, mark @ (b'/' | b'|'), second] | [first, mark @ (b'/' | b'|'), second, b':' | b'\t', ..]
+                    if field == 0 =>
+                {
+                    cached(&mut self.known_diploid, [first, mark, second], || {
+                        parse_call(header, &samples, sample, field)
+                    })
+                }
+                ref rest => {
+                    let own = rest.split(|&byte| byte == b'\t').next().unwrap_or_default();
+                    let genotype = own.split(|&byte| byte == b':').nth(field).unwrap_or_default();
+                    cached(&mut self.known, genotype.into(), || parse_call(header, &samples, sample, field))
+                }
             };
-            self.calls.push(call);
+            self.calls.push(call?);
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn cached<Key: Eq + Hash>(
+    known: &mut FxHashMap<Key, Call>,
+    key: Key,
+    parse: impl FnOnce() -> io::Result<Call>,
+) -> io::Result<Call> {
+    if let Some(&call) = known.get(&key) {
+        return Ok(call);
+    }
+    parse().inspect(|&call| {
+        known.insert(key, call);
+    })
+}
+
+#[cold]
+fn parse_call(header: &Header, samples: &Samples, sample: usize, field: usize) -> io::Result<Call> {
+    let Some(sample) = samples.get_index(sample) else { return Ok(Call::MISSING) };
+    let genotype = sample.as_ref().split(':').nth(field).unwrap_or_default();
+    // noodles slices the text by bytes, so it must be ASCII.
+    let call = if genotype.is_ascii() {
+        sample.get_index(header, field).flatten().transpose().and_then(call_of)
+    } else {
+        Err(io::Error::other("it is not ASCII"))
+    };
+    call.map_err(|error| io::Error::other(format!("{genotype:?} is not a genotype ({error})")))
 }
 
 fn call_of(value: Option<Value>) -> io::Result<Call> {
