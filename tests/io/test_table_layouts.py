@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from rankseq import InputError, InputWarning
-from rankseq.io import read_phenotypes
+from rankseq.io import read_genotypes, read_phenotypes
 from rankseq.io.labels import read_labels
 from rankseq.io.table import read_table
 from rankseq.io.taxonomy import read_taxonomy
@@ -119,6 +119,12 @@ def test_a_failed_plot_is_no_row_of_units(saved):
         read_phenotypes(saved("line,yield\nL1,dead\nL2,7.5\nL3,6\n"))
 
 
+def test_tassels_factors_and_covariates_are_no_traits(saved):
+    text = "<Phenotype>\ntaxa\tfactor\tdata\tcovariate\nTaxa\tlocation\tyield\tQ1\nL1\tA\t7\t0.1\nL1\tB\t6\t0.1\n"
+    with pytest.warns(InputWarning):
+        assert list(read_phenotypes(saved(text))) == ["yield"]
+
+
 def test_tassels_environments_and_letter_case(saved):
     table = read_phenotypes(saved("<Trait>\tyield\tyield\n<Header name=env>\tNorth\tSouth\nL1\t7.5\t6\nL2\t7\t-999\n"))
     assert table.dropna().to_numpy().tolist() == [["North", 7.5], ["North", 7], ["South", 6]]
@@ -211,3 +217,62 @@ def test_patterns_as_papers_write_them(saved):
         "XXX",
     ]
     assert read_patterns(saved("loop\tG-x-G\nzinc\tCxxC\n")) == [("loop", "G-x-G"), ("zinc", "CxxC")]
+
+
+@pytest.mark.filterwarnings("ignore::rankseq.InputWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_scrambled_tables_are_read_or_refused(saved, rng):
+    words = [
+        "",
+        "",
+        "NA",
+        "0",
+        "1",
+        "2",
+        "-9",
+        "7,5",
+        "1e999",
+        "AG",
+        "A",
+        "-",
+        "H",
+        "L1",
+        "L2",
+        "g__a;s__b",
+        '"',
+        "#x",
+        "-999",
+    ]
+    headers = [
+        "",
+        "id",
+        "line",
+        "marker",
+        "chrom",
+        "pos",
+        "ref",
+        "counted",
+        "strand",
+        "alleles",
+        "trait",
+        "value",
+        "call",
+        "genus",
+    ]
+    headers += ["FID", "IID", "rs#", "<Trait>", "<Phenotype>", "[Header]", "[Data]", "L1", "3", "cM"]
+    readers = (read_genotypes, read_phenotypes, read_labels, build_tree, lambda path: read_taxonomy(path, ["L1"]))
+    outcomes = set()
+    for _ in range(300):
+        width, some = rng.randint(1, 5), rng.sample(words, 4)
+        rows = [
+            rng.choices(headers, k=width),
+            *([f"L{at}", *rng.choices(some, k=width - 1)] for at in range(rng.choice([0, 1, 4, 60]))),
+        ]
+        path = saved("\n".join(map(rng.choice(",\t ").join, rows)))
+        for read in readers:
+            try:
+                read(path)
+                outcomes.add(read)
+            except InputError:
+                outcomes.add(InputError)
+    assert outcomes >= {*readers[:3], InputError}

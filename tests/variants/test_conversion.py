@@ -116,3 +116,23 @@ def test_numeric_ids_join_by_name_and_a_transposed_table_is_turned():
     assert TraitPredictor().fit(markers.T, trait.sort_index()).predict(markers.T) == pytest.approx(expected, abs=1e-3)
     with pytest.raises(InputError, match="hold -999"):
         TraitPredictor().fit(markers, trait.mask(trait.index == ids[0], -999))
+
+
+def test_letters_that_show_one_allele_cannot_be_matched_with_numbers():
+    copies = numpy.where(numpy.arange(120) < 10, 0, COPIES)
+    with pytest.warns(InputWarning, match="10 of the model's markers are fixed for an allele"):
+        assert len(converted(genotypes(copies, ["G "] * 10 + PAIRS[10:]), numbers())) == 110
+
+
+def test_numbers_from_another_source_must_follow_the_models_frequencies():
+    mirrored = numpy.where(numpy.arange(120) % 3 > 0, 2 - COPIES, COPIES)
+    with pytest.raises(InputError, match="other allele"):
+        converted(numbers(mirrored))
+
+
+def test_shared_lines_show_a_few_mirrored_markers():
+    lines = [f"L{at}" for at in range(60)]
+    model = replace(numbers(), lines=lines)
+    with pytest.raises(InputError, match="other allele counted at 10 markers"):
+        converted(replace(numbers(numpy.where(numpy.arange(120) < 10, 2 - COPIES, COPIES)), lines=lines), model)
+    assert len(converted(replace(numbers(), lines=lines[::-1]), model)) == 120

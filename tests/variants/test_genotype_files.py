@@ -49,6 +49,12 @@ def assert_copies(genotypes, expected):
          "1 L2 0 0 0 -9 1 1 2\n1 L3 0 0 0 2 2 0 NA\n", False, True),
         ("L1,L2,L3,pos,chrom,marker\n0,1,2,100,1,snp1\n1,2,NA,50,2,snp2\n", True, False),
         ("Entry\t\tCalls\nline\tsnp1\tsnp2\n\t\t-\nL1\t0\t1\nL2\t1\t2\nL3\t2\tNA\n", False, False),
+        ("id,,,L1,L2,L3\nheight,,,7,8,9\nsnp1,1,0,A,H,B\nsnp2,2,3.5,H,B,-\n", False, False),
+        (",L1,L2,L3\nsnp1,0,1,2\nsnp2,1,2,NA\n", False, False),
+        ("snp_name,L1,sequence,sequence_position,L2,L3\nsnp1,0,1,100,1,2\nsnp2,1,2,50,2,NA\n", True, False),
+        ("id,snp1,snp2\nL1,CC,LC\nL2,CL,LL\nL3,LL,-\n", False, False),
+        ("MarkerName,SampleName,SNPcall\nsnp1,L1,A:A\nsnp1,L2,A:G\nsnp1,L3,G:G\n"
+         "snp2,L1,C:T\nsnp2,L2,T:T\n", False, True),
         ("taxa\tsnp1\tsnp2\n1\tL1\t0\t1\n2\tL2\t1\t2\n3\tL3\t2\tNA\n", False, False),
         ("line,GID,snp1,snp2\nL1,550123,0,1\nL2,550124,1,2\nL3,550999,2,\n", False, False),
         ("DNA \\ Assay,snp1,snp2\nL1,A:A,T:C\nNTC,NTC,NTC\nL2,G:A,T:T\nL3,G:G,Uncallable\n", False, True),
@@ -79,10 +85,12 @@ def wide():
     return pandas.DataFrame(copies).add_prefix("m").add_prefix("L", axis=0).rename_axis("line")
 
 
-@pytest.mark.parametrize("other", [numpy.linspace(3.1, 9.8, 80), range(500_000, 500_080), ["lodged", "fine"] * 40])
+@pytest.mark.parametrize(
+    "other", [numpy.linspace(3.1, 9.8, 80), range(500_000, 500_080), ["Ad", "juv"] * 40, [1, 2, 3, 4] * 20]
+)
 def test_a_column_of_something_else_is_no_marker(saved, wide, other):
     for table in (saved(wide.assign(extra=other).to_csv()), wide.assign(extra=other).reset_index()):
-        with pytest.warns(InputWarning, match=r"1 column.* hold no calls \(extra\)"):
+        with pytest.warns(InputWarning, match=r"1 column.* left out .* \(extra\)"):
             assert_copies(read_genotypes(table), wide)
 
 
@@ -130,6 +138,19 @@ def test_hapmap_as_tassel_writes_it(saved, marker, copies, alleles):
     genotypes = read_genotypes(saved(hapmap(marker, ("C/T", "+", "CC CT TT"))))
     assert_copies(genotypes, numpy.transpose([copies, [0, 1, 2]]))
     assert (genotypes.markers.refs[0], genotypes.markers.alts[0]) == alleles
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("*,*,a\nAlleleID,SNP,L1\nx,y,2\n", "DArT"),
+        ("T264,m1,m2\n,1,1\n118,A,B\n", "column called id"),
+        ("T264,id\n118.3,1\n264,2\n", "no markers|counts? of alleles"),
+    ],
+)
+def test_what_is_not_read_is_named(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_genotypes(saved(text))
 
 
 def test_a_rare_third_allele_costs_only_its_marker(saved):

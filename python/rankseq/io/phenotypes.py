@@ -64,7 +64,11 @@ def trait_columns(table: Table, traits: Columns, ids: pandas.Series[str], taken:
     rest = [column for column in table.columns if column not in taken and column]
     numeric = [column for column in rest if table.holds_numbers(column) and column not in table.factors]
     # Where IDs repeat, a column of text may be what tells their rows apart.
-    doubtful = [name for name in rest if (_could_be_design(table, name, ids) if name in numeric else not ids.is_unique)]
+    doubtful = [
+        name
+        for name in rest
+        if name not in table.factors and (_could_be_design(table, name, ids) if name in numeric else not ids.is_unique)
+    ]
     if doubtful:
         advice = "Name the traits, or give it a role"
         raise InputError(f"{few(doubtful)} could be part of the design, and not a trait. {advice}", table.label)
@@ -73,7 +77,7 @@ def trait_columns(table: Table, traits: Columns, ids: pandas.Series[str], taken:
     if not numeric:
         raise InputError("it has no column of numbers to be a trait", table.label)
     text = [column for column in rest if column not in numeric]
-    warn_of([f"{table.label}: left out the text in {few(text)}"] if text else [])
+    warn_of([f"{table.label}: left out the text or factors in {few(text)}"] if text else [])
     return numeric
 
 

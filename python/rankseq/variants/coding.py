@@ -118,7 +118,9 @@ def _is_same_in_other_terms(ours: Scale, theirs: Scale, one_is_homozygote: bool)
     return widths[0] == widths[1] or (widths == [1, 2] and one_is_homozygote)
 
 
-def refuse_other_alleles(model_means: Floats32, new_means: Floats32, scale: Scale, new: Genotypes) -> None:
+def refuse_other_alleles(
+    model_means: Floats32, new_means: Floats32, scale: Scale, new: Genotypes, are_of_one_kind: bool
+) -> None:
     """Plain numbers do not say which allele they count, but the frequencies show if it is often the other one."""
     ours, theirs = ((means - scale.low) / (scale.high - scale.low) for means in (model_means, new_means))
     shares = []
@@ -126,8 +128,10 @@ def refuse_other_alleles(model_means: Floats32, new_means: Floats32, scale: Scal
         clear = frequencies[(model_frequencies >= _CLEAR_FREQUENCY) & ~numpy.isnan(frequencies)]
         if len(clear) >= _FEWEST_CLEAR_MARKERS:
             shares.append(clear.mean())
-    if min(shares, default=1) < _MIRRORED:
-        raise InputError("it seems to count the other allele of many markers than the model does", new.label)
+    # Two tables of numbers mostly have one source, and then it is likelier that the lines are unrelated.
+    if min(shares, default=1) < (_MIRRORED if are_of_one_kind else _DOUBTFUL):
+        cause = "it seems to count the other allele of many markers than the model does"
+        raise InputError(f"{cause}. Give both in a format that names the alleles, such as VCF", new.label)
     if min(shares, default=1) < _DOUBTFUL:
         cause = "its allele frequencies hardly follow the model's. Its lines are unrelated, or it counts other alleles"
         warn_of([f"{new.label}: {cause}"])

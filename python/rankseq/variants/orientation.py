@@ -31,6 +31,7 @@ _CHROMOSOME_PREFIX = re.compile(r"^(?:chr(?:omosome)?[_.]?)?0*(?=.)", re.IGNOREC
 
 _MISSING = "are missing"
 _OTHER_ALLELES = "have other alleles"
+_UNNAMED_ALLELE = "are fixed for an allele that cannot be matched"
 _EITHER_STRAND = "could be on either strand"
 
 
@@ -77,9 +78,17 @@ def match_markers(ours: Markers, theirs: Markers) -> MarkerMatch:
     """By ID or else by place, and then by alleles where both sets know them."""
     pairs = _pair_up(ours, theirs)
     paired = {at for at, _ in pairs}
-    dropped = {_MISSING: [at for at in range(len(ours)) if at not in paired], _OTHER_ALLELES: [], _EITHER_STRAND: []}
+    dropped: dict[str, list[int]] = collections.defaultdict(list)
+    dropped[_MISSING] = [at for at in range(len(ours)) if at not in paired]
+    kept = []
     if not (ours.have_alleles and theirs.have_alleles):
-        return MarkerMatch.of([(at, other, False) for at, other in pairs], dropped)
+        for at, other in pairs:
+            # Letters that show one allele count the other, and plain numbers may count either.
+            if (ours.have_alleles and not ours.alts[at]) or (theirs.have_alleles and not theirs.alts[other]):
+                dropped[_UNNAMED_ALLELE].append(at)
+            else:
+                kept.append((at, other, False))
+        return MarkerMatch.of(kept, dropped)
     readings = [_readings(_alleles(ours, at), _alleles(theirs, other)) for at, other in pairs]
     # HapMap's strand column is often stale, so the markers that it has reversed must show their strand apart.
     groups = [(ours.were_reversed[at], theirs.were_reversed[other]) for at, other in pairs]
@@ -87,12 +96,12 @@ def match_markers(ours: Markers, theirs: Markers) -> MarkerMatch:
     strands = {
         group: _strand(witnesses[group, Strand.SAME], witnesses[group, Strand.OPPOSITE]) for group in set(groups)
     }
-    kept = []
     complemented = 0
     for (at, other), group, reading in zip(pairs, groups, readings, strict=True):
         strand = reading.shown_strand or strands[group]
         if reading == (None, None):
-            dropped[_OTHER_ALLELES].append(at)
+            are_named = any(_alleles(ours, at)) and any(_alleles(theirs, other))
+            dropped[_OTHER_ALLELES if are_named else _UNNAMED_ALLELE].append(at)
         elif strand == Strand.MIXED and reading.on_same != reading.on_opposite:
             dropped[_EITHER_STRAND].append(at)
         else:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import collections
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
 
 import numpy
 import pandas
@@ -24,6 +27,8 @@ _MOST_FOREIGN = 0.5
 _MOST_FRACTIONS = 3
 #: In a table with fewer fractions than this, they are exceptions.
 _FEW_FRACTIONS = 0.25
+#: With fewer rows, one may well be the only polyploid with many copies.
+_FEWEST_TO_COMPARE = 20
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{3})+")
 
 
@@ -33,6 +38,7 @@ def decode(grid: CallGrid, missing: Sequence[str], *, is_upright: bool = True) -
     is_number = ~numpy.isnan(numbers)
     no_calls = MISSING_NUMBERS | letters.FAILED_CALLS | {code for code in missing if as_number(code) is None}
     is_missing = numpy.array([word.lower() in no_calls for word in grid.words], bool)
+    grid = replace(grid, words=letters.with_parents_as_a_and_b(grid.words, is_missing | is_number))
     is_letters = _are_calls(grid.words, ~is_number)
     word_counts = grid.word_counts()
     has_letters = word_counts[is_letters & ~is_missing].sum() > word_counts[is_number].sum()
@@ -47,6 +53,7 @@ def decode(grid: CallGrid, missing: Sequence[str], *, is_upright: bool = True) -
         return _from_letters(grid, is_missing)
     is_missing |= numpy.array([word.upper() in ("N", "NN", "--", "./.") for word in grid.words], bool)
     grid = _without_foreign(grid, ~is_missing & _are_unlike_counts(numbers, word_counts), is_missing, numbers)
+    grid = _without_numberings(_without_numberings(grid, numbers, "markers"), numbers, "lines")
     return _from_numbers(grid, numpy.where(is_missing, numpy.nan, numbers), is_missing, allows_any_number(missing))
 
 
@@ -97,6 +104,20 @@ def _without_foreign(grid: CallGrid, is_foreign: Booleans, is_missing: Booleans,
     return grid.noting(f"column(s) or row(s) left out that hold no calls ({few(names)})", len(names))
 
 
+def _without_numberings(grid: CallGrid, numbers: Floats, axis: Literal["markers", "lines"]) -> CallGrid:
+    """Leaves out a row or column that numbers chromosomes or families. It alone has several counts above 2."""
+    rows = grid if axis == "markers" else grid.transposed()
+    if len(rows.markers) < _FEWEST_TO_COMPARE:
+        return grid
+    high = numpy.flatnonzero((numbers > 2) & (numbers <= counts.HIGHEST_PLOIDY) & (numbers == numbers.round()))
+    holders = (rows.counts_by_marker(numpy.arange(len(numbers)) == word).nonzero()[0] for word in high)
+    alone = collections.Counter(int(found[0]) for found in holders if len(found) == 1)
+    numberings = [at for at, values in alone.items() if values > 1]
+    kept = numpy.setdiff1d(range(len(rows.markers)), numberings)
+    what = f"column(s) or row(s) left out that number something else ({few([rows.markers[at] for at in numberings])})"
+    return (grid.of_markers(kept) if axis == "markers" else grid.of_lines(kept)).noting(what, len(numberings))
+
+
 def _is_imputed(fractions: Floats) -> bool:
     return bool((abs(fractions) <= counts.HIGHEST_PLOIDY).all() and (len(fractions) <= _MOST_FRACTIONS))
 
@@ -105,10 +126,11 @@ def _from_numbers(grid: CallGrid, numbers: Floats, is_missing: Booleans, allows_
     word_counts = grid.word_counts()
     is_called = ~is_missing & (word_counts > 0)
     for at in numpy.flatnonzero(is_called & numpy.isnan(numbers))[:1]:
-        cause = f"{grid.words[at]!r} is not a count of alleles. If it means missing, add --missing={grid.words[at]}"
-        raise InputError(cause, grid.label, grid.place_of(at))
+        raise grid.refusal_of_word(int(at), "a count of alleles")
     values, of_word = numpy.unique(numbers[is_called], return_inverse=True)
     value_counts = numpy.bincount(of_word, word_counts[is_called]).astype(numpy.int64)
+    if 2 * value_counts[abs(values) > counts.HIGHEST_PLOIDY].sum() > value_counts.sum():
+        raise InputError(f"its numbers, {values[0]:g} to {values[-1]:g}, are no counts of alleles", grid.label)
     stray = counts.stray_value(values, value_counts)
     if stray is not None and not (allows_any and abs(stray) <= counts.HIGHEST_PLOIDY):
         place = grid.place_of(int((is_called & (numbers == stray)).argmax()))
@@ -118,7 +140,7 @@ def _from_numbers(grid: CallGrid, numbers: Floats, is_missing: Booleans, allows_
     for span in spans(*dosages.shape):
         dosages[span] = copies[grid.codes[span]]
     refs, alts = (known_alleles(grid.annotations.get(role, [])) for role in ("ref", "alt"))
-    return _genotypes(grid, Dosages(dosages, len(grid.lines)), refs, alts, ploidy=0)
+    return _genotypes(grid, Dosages(dosages, len(grid.lines)), refs, alts, grid.ploidy)
 
 
 def known_alleles(cells: list[str]) -> list[str]:

@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 
 from rankseq import _core
 from rankseq.arrays import Booleans, Indices
+from rankseq.errors import InputError
 from rankseq.io.genotypes.dosages import spans
 from rankseq.io.table.cells import tidied
 
 Codes: TypeAlias = NDArray[numpy.uint8] | NDArray[numpy.uint32]
+
+#: A word that fills more of a table than this is hardly a code for a missing call.
+_MOST_MISSING = 0.2
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class CallGrid:
     #: What else the table says of each marker, by role: contig, position, cM, ref, alt, alleles, strand.
     annotations: dict[str, list[str]] = field(default_factory=dict)
     omissions: dict[str, int] = field(default_factory=dict)
+    #: Where the format fixes it.
+    ploidy: int = 0
 
     def transposed(self) -> CallGrid:
         return replace(self, codes=self.codes.T, markers=self.lines, lines=self.markers)
@@ -63,6 +69,13 @@ class CallGrid:
         marker = int(self.counts_by_marker(numpy.arange(len(self.words)) == word).nonzero()[0][0])
         line = int((self.codes[marker] == word).argmax())
         return f"line {self.lines[line] or line + 1}, marker {self.markers[marker] or marker + 1}"
+
+    def refusal_of_word(self, word: int, expected: str) -> InputError:
+        text = self.words[word]
+        advice = f"If it means missing, add --missing={text}"
+        if self.word_counts()[word] > _MOST_MISSING * self.codes.size:
+            advice = "Calls are numbers, bases such as AG, or A, H and B"
+        return InputError(f"{text!r} is not {expected}. {advice}", self.label, self.place_of(word))
 
 
 def finished(cells: _core.CodedCells, rows: Sequence[str], width: int) -> tuple[Codes, list[str]]:

@@ -25,8 +25,8 @@ _MARKER = re.compile(
     r"(?:markers?|snps?|locus|loci|probe(?:set)?|variant|assay)(?:[ _.]?(?:id|name))?|rs[#.]?|rs[ _]?id"
 )
 _ROLES = {
-    "contig": re.compile(r"#?(?:chr|chrom|chromosome|contig|scaffold|lg|linkage[ _.]?group)"),
-    "position": re.compile(r"(?:physical[ _.]?)?(?:pos|position|bp)(?:[ _.]?\(?bp\)?)?"),
+    "contig": re.compile(r"#?(?:chr|chrom|chromosome|contig|scaffold|sequence|lg|linkage[ _.]?group)"),
+    "position": re.compile(r"(?:(?:physical|sequence)[ _.]?)?(?:pos|position|bp)(?:[ _.]?\(?bp\)?)?"),
     "cM": re.compile(r"(?:(?:pos|position)[ _.]?)?\(?cm\)?|\(c\)m|x\.c\.m|genetic[ _.]?(?:pos|position|distance)"),
     "ref": re.compile(r"ref(?:erence)?(?:[ _.]?allele)?"),
     "alt": re.compile(r"alt(?:ernat(?:iv)?e)?(?:[ _.]?allele)?"),
@@ -43,7 +43,9 @@ _OF_MARKER = re.compile(
 _OF_LINE = re.compile(
     r"pat|mat|sex|phenotype|(?:master|daughter)?[ _.]?(?:plate|well)(?:[ _.]?id)?|pop(?:ulation)?|pedigree|sire|dam"
 )
-_CALL = re.compile(r"call|genotype|gtype|gt|dosage")
+#: Names that arrays and pipelines give their markers, and nobody a line.
+_MARKER_NAME = re.compile(r".*snp.*|marker.*|rs\d+|ax-\d+|(?:chr|s)\w{1,4}[_:]\d{4,}")
+_CALL = re.compile(r"(?:snp[ _.]?)?call|genotype|gtype|gt|dosage")
 #: Illumina's strands, the one that other files share first.
 _ILLUMINA_STRANDS = ("plus", "forward", "top", "ab", "design")
 _CONTROLS = ("ntc", "empty", "blank")
@@ -71,6 +73,13 @@ def has_other_columns(names: Sequence[str]) -> bool:
 def read_grid(table: WideTable) -> tuple[CallGrid, bool]:
     """The calls, and whether the table says which way round it lies."""
     lower = [name.lower() for name in table.columns]
+    if lower[0] == "*" or {"alleleid", "cloneid"} & set(lower[:3]):
+        cause = "this is a DArT report, whose numbers may not be copies of an allele. Export it as VCF or for PLINK"
+        raise InputError(cause, table.label)
+    if lower[1:3] == ["", ""]:
+        # R/qtl's rotated layout, which leaves the map empty beside phenotypes.
+        grid = _read_by_marker(table, lower, {"contig": 1, "cM": 2})
+        return grid.of_markers(numpy.flatnonzero(grid.annotations["contig"])), True
     if calls := _columns_of_long_table(lower):
         return _read_long(table, *calls), True
     roles = {role: at for role, name in _ROLES.items() for at in range(len(lower)) if name.fullmatch(lower[at])}
@@ -93,9 +102,13 @@ def _read_rows(table: WideTable, described: Sequence[int]) -> tuple[dict[int, li
             column.append(cells[at])
         if among or has_tail:
             calls.add_row("\t".join([*(cells[at].replace("\t", " ") for at in among), *[tail] * has_tail]))
-    if unnamed := [at for at, cells in columns.items() if at and not table.columns[at] and any(cells)]:
-        raise InputError(f"column {unnamed[0] + 1} has values but no header", table.label)
     return columns, [*among, *range(leading, len(table.columns))], calls
+
+
+def _refuse_unnamed(table: WideTable, columns: dict[int, list[str]], with_roles: Iterable[int] = ()) -> None:
+    for at in columns.keys() - {0, *with_roles}:
+        if not table.columns[at] and any(columns[at]):
+            raise InputError(f"column {at + 1} has values but no header", table.label)
 
 
 def _read_by_marker(table: WideTable, lower: list[str], roles: dict[str, int]) -> CallGrid:
@@ -112,19 +125,24 @@ def _read_by_marker(table: WideTable, lower: list[str], roles: dict[str, int]) -
     roles = {role: at for role, at in roles.items() if at in described}
     ids = [at for at in sorted(described) if _MARKER.fullmatch(lower[at]) or lower[at] in ("id", "name")]
     columns, others, calls = _read_rows(table, sorted(described))
+    _refuse_unnamed(table, columns, roles.values())
     annotations = {role: columns[at] for role, at in roles.items()}
-    if not ids and 0 in roles.values():
-        markers = [f"{contig}_{place}" for contig, place in zip(columns[0], columns[1], strict=True)]
+    if not ids and 0 in roles.values() and "contig" in roles and {"position", "cM"} & set(roles):
+        places = annotations.get("position", annotations.get("cM", []))
+        markers = [f"{contig}_{place}" for contig, place in zip(annotations["contig"], places, strict=True)]
     else:
         markers = columns[ids[0] if ids else 0]
     lines = [table.columns[at] for at in others]
-    if "counted" in annotations:
+    is_traw = "counted" in annotations
+    if is_traw:
         annotations |= {"ref": annotations.get("alt", [""] * len(markers)), "alt": annotations.pop("counted")}
         lines = _without_families(lines)
     if not all(markers):
         raise InputError("its name is empty", table.label, f"marker {markers.index('') + 1:,}")
     refuse_summary_row(markers, table.label)
-    return CallGrid(*finished(calls, markers, len(others)), markers, lines, table.label, annotations)
+    return CallGrid(
+        *finished(calls, markers, len(others)), markers, lines, table.label, annotations, ploidy=2 * is_traw
+    )
 
 
 def _without_families(names: list[str]) -> list[str]:
@@ -151,6 +169,7 @@ def _read_by_line(table: WideTable, lower: list[str]) -> tuple[CallGrid, bool]:
     else:
         id = table.columns.index(find_id_column([table.columns[0], plain[0]], table.label, LINE_COLUMN))
     columns, others, calls = _read_rows(table, sorted({id, *described}))
+    _refuse_unnamed(table, columns)
     lines = columns[id]
     markers = [table.columns[at] if table.header.is_given else "" for at in others]
     codes, words = finished(calls, lines, len(others))
@@ -158,12 +177,20 @@ def _read_by_line(table: WideTable, lower: list[str]) -> tuple[CallGrid, bool]:
     if lower[:2] == ["fid", "iid"]:
         return _as_plink_raw(replace(grid, lines=distinct_individuals(columns[0], lines))), True
     grid = _without_map_rows(grid)
+    if grid.annotations and lower[id] and not plain and "" in lines:
+        raise InputError("R/qtl's table needs a column called id, with the lines' names", table.label)
+    if not lower[id] and _are_marker_names(grid.lines) and not _are_marker_names(grid.markers):
+        return grid.transposed(), True
     if "" in grid.lines:
         raise InputError("its name is empty", table.label, f"row {lines.index('') + 1:,} below the header")
     refuse_summary_row(grid.lines, table.label)
     if left_out := [table.columns[at] for at in described if at != id and lower[at]]:
         grid = grid.noting(f"column(s) left out that describe the lines ({few(left_out)})", len(left_out))
     return grid, bool(lower[id]) or bool(grid.annotations)
+
+
+def _are_marker_names(names: list[str]) -> bool:
+    return 2 * sum(bool(_MARKER_NAME.fullmatch(name.lower())) for name in names) > len(names)
 
 
 def distinct_individuals(families: Sequence[str], individuals: Sequence[str]) -> list[str]:
@@ -178,7 +205,7 @@ def _as_plink_raw(grid: CallGrid) -> CallGrid:
     grid = grid.of_markers(numpy.flatnonzero([not name.endswith("_HET") for name in grid.markers]))
     fields = [found.groups("") if (found := _RAW_MARKER.fullmatch(name)) else (name, "", "") for name in grid.markers]
     annotations = {"alt": [counted for _, counted, _ in fields], "ref": [other for *_, other in fields]}
-    return replace(grid, markers=[id for id, *_ in fields], annotations=annotations)
+    return replace(grid, markers=[id for id, *_ in fields], annotations=annotations, ploidy=2)
 
 
 def _without_map_rows(grid: CallGrid) -> CallGrid:

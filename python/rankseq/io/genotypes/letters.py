@@ -52,6 +52,8 @@ def parse_call(word: str) -> Call | None:
     >>> [parse_call(word) for word in ("T:C", "R", "AAGG", "A/N", "7.5")]
     [('T', 'C'), ('A', 'G'), ('A', 'A', 'G', 'G'), (), None]
     """
+    if re.fullmatch("[A-Z][a-z]+", word) and word != "Het":
+        return None
     word = _SCORE.sub("", word.upper())
     if word in ("H", "HET", "HH"):
         return _HETEROZYGOUS
@@ -64,6 +66,17 @@ def parse_call(word: str) -> Call | None:
         return None
     # A call that is half missing is missing.
     return alleles if _UNKNOWN_ALLELES.isdisjoint(alleles) else ()
+
+
+def with_parents_as_a_and_b(words: list[str], is_other: Booleans) -> list[str]:
+    """A cross may be coded by its parents' initials, as in LL, LC and CC. The later in the alphabet becomes B."""
+    calls = [word for word, other in zip(words, is_other, strict=True) if not other]
+    initials = "".join(sorted(set("".join(calls)) - {"H"}))
+    are_bases = set(initials) <= set("ACGTRYSWKM") and all(parse_call(call) is not None for call in calls)
+    if len(initials) != 2 or not initials.isupper() or not initials.isalpha() or are_bases or initials == "XY":
+        return words
+    table = str.maketrans(initials, "AB")
+    return [word if other else word.translate(table) for word, other in zip(words, is_other, strict=True)]
 
 
 def count_letters(grid: CallGrid, is_missing: Booleans) -> tuple[SignedBytes, list[Counted | None], int]:
@@ -107,9 +120,7 @@ def _calls_of(grid: CallGrid, is_missing: Booleans) -> tuple[list[Call], tuple[s
         # Beside a deletion, dashes are a call.
         call = () if not count or (is_missing[at] and word != "-") else parse_call(word)
         if call is None:
-            raise InputError(
-                f"{word!r} is not a call. If it means missing, add --missing={word}", grid.label, grid.place_of(at)
-            )
+            raise grid.refusal_of_word(at, "a call")
         calls.append(call)
     symbols = {allele for call in calls for allele in call} - {"-"}
     if (

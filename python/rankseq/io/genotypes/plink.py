@@ -116,6 +116,9 @@ def read_ped(source: _core.Source, path: Path, missing: Sequence[str]) -> Genoty
         cells.add_row("\t".join(map("/".join, zip(alleles[::2], alleles[1::2], strict=True))))
     codes, words = finished(cells, individuals, len(ids))
     words = ["" if "0" in word.split("/") else word for word in words]
+    if {"3", "4"} & set("".join(words)) and set("".join(words)) <= set("1234/"):
+        # As `--allele1234` writes them.
+        words = [word.translate(str.maketrans("1234", "ACGT")) for word in words]
     included = numpy.flatnonzero([not position.startswith("-") for position in annotations["position"]])
     grid = CallGrid(codes.T, words, ids, distinct_individuals(families, individuals), source.name, annotations)
     grid = grid.of_markers(included).noting(_EXCLUDED, len(ids) - len(included))

@@ -81,6 +81,8 @@ def as_genotypes(
 def _from_file(path: Path, sheet: str | None, missing: Sequence[str], threads: int | None) -> Genotypes:
     if suffix_of(path) in _GENOTYPES_OF_SET:
         path = beside(path, _GENOTYPES_OF_SET[suffix_of(path)])
+    if suffix_of(path) in ("tped", "tfam", "pgen", "pvar", "psam"):
+        raise InputError("convert this set with `plink --make-bed` first", label_of(path))
     source = None if is_workbook(path) else _core.Source(path)
     if source is None or (source.format == "text" and suffix_of(path) != "ped"):
         table = TableReader(source or path, sheet)

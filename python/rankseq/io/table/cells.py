@@ -79,7 +79,8 @@ class CellReader:
         yield from self._rows
         for line in self._lines:
             *cells, tail = line.rstrip("\n").split(self.separator, leading)
-            if tail.count(self.separator) + len(cells) + 1 == width and self._is_plain(cells, tail):
+            fits = len(cells) == leading and leading + tail.count(self.separator) + 1 == width
+            if fits and self._is_plain(cells, tail):
                 cells = [tidied(cell[1:-1] if cell.startswith('"') else cell) for cell in cells]
                 yield self._line_number, cells, tail.replace(self.separator, "\t")
             elif row := self._split(line):

@@ -94,7 +94,7 @@ def find_id_column(
         if len(columns) == 1:
             return columns[0]
     plain = [column for column in columns if called.fullmatch(column.lower())]
-    if plain[:1] == [columns[0]] or not (plain or DESIGN_COLUMN.fullmatch(columns[0].lower())):
+    if plain[:1] == [columns[0]] or not (plain or (DESIGN_COLUMN.fullmatch(columns[0].lower()) and columns[2:])):
         return columns[0]
     # Databases export a line's name beside their own numbers for it.
     named = [column for column in plain if not column.lower().endswith("dbid")]

@@ -19,6 +19,8 @@ use crate::parallel::{checkpoint, in_order};
 use crate::{Error, Result};
 
 const LONGEST_LINE: usize = 256 << 20;
+/// From CHROM to INFO.
+const FIXED_FIELDS: usize = 8;
 /// Of text for a thread to work on: it stays in the cache.
 const BATCH_BYTES: usize = 1 << 19;
 /// Stands for a VCF file's own meta-information, which callers often get wrong and which genotypes do not need. Version
@@ -106,7 +108,7 @@ struct RecordParser {
 impl RecordParser {
     fn parse(&mut self, header: &Header, line: &[u8]) -> io::Result<()> {
         let expected = header.sample_names().len();
-        let found = memchr::memchr_iter(b'\t', line).count().saturating_sub(8);
+        let found = memchr::memchr_iter(b'\t', line).count().saturating_sub(FIXED_FIELDS);
         if found != expected {
             let counts = [found, expected].map(|count| with_commas(count as u64));
             return Err(io::Error::other(format!("it has {} calls for {} samples", counts[0], counts[1])));
@@ -118,9 +120,8 @@ impl RecordParser {
         self.calls.clear();
         let samples = self.record.samples();
         let Some(field) = samples.keys().iter().position(|key| key == "GT") else { return Ok(()) };
-        let text = samples.as_ref().as_bytes();
-        for (sample, tab) in memchr::memchr_iter(b'\t', text).enumerate() {
-            let call = match text[tab + 1..] {
+        for (sample, tab) in memchr::memchr_iter(b'\t', line).skip(FIXED_FIELDS).enumerate() {
+            let call = match line[tab + 1..] {
                 [first, mark @ (b'/' | b'|'), second] | [first, mark @ (b'/' | b'|'), second, b':' | b'\t', ..]
                     if field == 0 =>
                 {
