@@ -71,7 +71,7 @@ def parse_call(word: str) -> Call | None:
 def with_parents_as_a_and_b(words: list[str], is_other: Booleans) -> list[str]:
     """A cross may be coded by its parents' initials, as in LL, LC and CC. The later in the alphabet becomes B."""
     calls = [word for word, other in zip(words, is_other, strict=True) if not other]
-    initials = "".join(sorted(set("".join(calls)) - {"H"}))
+    initials = "".join(sorted(set("".join(calls)) - {"H", "N"}))
     are_bases = set(initials) <= set("ACGTRYSWKM") and all(parse_call(call) is not None for call in calls)
     if len(initials) != 2 or not initials.isupper() or not initials.isalpha() or are_bases or initials == "XY":
         return words
