@@ -129,3 +129,46 @@ def test_a_small_trial_shows_environments_that_lie_far_apart():
     values = rng.normal(0, 3, (12, 3))[line] + rng.normal(0, 12, (4, 3))[place] + rng.normal(size=(48, 3))
     table = pandas.DataFrame(values, pandas.Index(line, name="line")).add_prefix("trait ")
     assert adjusted_rand_score(place, find_actuators(table).labels) == 1
+
+
+@pytest.fixture(scope="module")
+def series():
+    """Plots of 12 trials, of which every other is dry, and their weather."""
+    rng = numpy.random.default_rng(0)
+    weather = pandas.DataFrame([(site, year) for site in ("North", "Low Hill", "East") for year in range(2020, 2024)])
+    weather = weather.set_axis(["site", "year"], axis=1).assign(stress=["none", "drought"] * 6)
+    line, trial = numpy.divmod(range(20 * 12), 12)
+    plots = weather.loc[trial, ["site", "year"]].assign(line=[f"L{at}" for at in line]).reset_index(drop=True)
+    plots["yield"] = rng.normal(9, 1, 20)[line] - 3 * (trial % 2) + rng.normal(0, 0.5, len(line))
+    return plots, weather
+
+
+@pytest.mark.parametrize(
+    "reshape",
+    [
+        lambda table: table[::-1].reset_index(drop=True),
+        lambda table: table[["stress", "year", "site"]].rename(columns=str.title),
+        lambda table: table.assign(site=table.site.str.upper(), stress=["none", "drought"] * 5 + ["None", "Drought"]),
+        lambda table: pandas.DataFrame({"trial": table.site + "_" + table.year.astype(str), "stress": table.stress}),
+    ],
+)
+def test_factors_join_by_site_and_year(series, reshape):
+    plots, weather = series
+    found = find_actuators(plots, "line", "yield", trial=["site", "year"], factors=reshape(weather))
+    assert sorted(found.clusters.factor.str.lower()) == ["stress drought", "stress none"]
+
+
+def test_factors_join_by_their_leading_columns_if_no_trial_is_named(series):
+    plots, weather = series
+    assert "stress drought" in set(find_actuators(plots, "line", "yield", factors=weather).clusters.factor)
+
+
+def test_long_tables_and_missing_codes_are_read(series):
+    plots, weather = series
+    options = {"id": "line", "traits": "yield", "trial": ["site", "year"], "factors": weather}
+    gaps = plots.index % 17 == 0
+    expected = find_actuators(plots.assign(**{"yield": plots["yield"].mask(gaps)}), **options).to_frame()
+    long = plots.drop(columns="yield").assign(trait="yield", value=plots["yield"].mask(gaps, -999))
+    pandas.testing.assert_frame_equal(find_actuators(long, missing=-999, **options).to_frame(), expected)
+    with pytest.raises(InputError, match="-999"):
+        find_actuators(long, **options)

@@ -122,7 +122,7 @@ def test_measurements_are_not_learned_as_classes(genes, rng):
     proteins = genes[0][:30]
     measured = [rng.gauss(5, 1) for _ in proteins]
     for y in (measured, [[f"{value:.3f}".replace(".", ",")] for value in measured]):
-        with pytest.raises(InputError, match="measurements"):
+        with pytest.raises(InputError, match="Measurements"):
             EffectClassifier().fit(proteins, y)
     with pytest.warns(InputWarning, match="30 different numbers"):
         EffectClassifier().fit(proteins, range(100, 130))

@@ -75,3 +75,24 @@ def test_a_model_never_replaces_its_input(files):
     data, _, _ = files["labels"]
     with pytest.raises(InputError, match="also an input"):
         breeding.train_effects(*data).write(data[1])
+
+
+def test_missing_codes_reach_the_table_and_the_genotypes(files, tmp_path):
+    (markers, plots), options, _ = files["trait"]
+    calls, records = (pandas.read_csv(path, sep="\t", index_col=0).astype(float) for path in (markers, plots))
+    rankings = []
+    for call, record, missing in ((None, None, None), (9, -999, [9, -999])):
+        calls.iloc[::7, ::11] = call
+        records.iloc[::13, 0] = record
+        calls.to_csv(tmp_path / "calls.csv")
+        training = breeding.train_effects(tmp_path / "calls.csv", records, missing=missing, **options)
+        training.write(tmp_path / "model.rsm")
+        rankings.append(breeding.predict_effects(tmp_path / "model.rsm", tmp_path / "calls.csv", missing=missing))
+    pandas.testing.assert_frame_equal(*(ranking.to_frame() for ranking in rankings))
+    assert all("180 lines and 400 markers" in result.describe() for result in (training, rankings[1]))
+
+
+def test_a_table_of_labels_needs_no_header(files, tmp_path):
+    (proteins, labels), _, _ = files["labels"]
+    (tmp_path / "bare.tsv").write_text(labels.read_text().partition("\n")[2])
+    assert "8 labels of 72 sequences" in breeding.train_effects(proteins, tmp_path / "bare.tsv").describe()

@@ -1,11 +1,15 @@
+import pickle
+
 import numpy
 import pandas
 import pytest
 from conftest import CASES, ROOT
 from scipy.optimize import minimize
+from sklearn.metrics import r2_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 from trials import read_folds
 
 from rankseq import InputError, InputWarning
@@ -99,11 +103,54 @@ def test_a_saved_model_flips_swapped_alleles(tmp_path):
     assert TraitPredictor.load(tmp_path / "height.rsm").predict(tmp_path / "swapped.hmp.txt") == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", ["trait_v1.rsm", "trait_joint_v1.rsm"])
-def test_version_1_still_opens(name):
-    ranked = TraitPredictor.load(ROOT / "tests/fixtures/stored" / name).rank(CASES / "table/geno.vcf")
-    assert ranked.index[-1] in ("7", "1E5")
-    assert (ranked.standard_error > 0).all()
+@pytest.mark.parametrize(
+    ("name", "predicted", "errors", "variances"),
+    [
+        ("trait_v1.rsm", [6.20558, 2.97464, -0.16656], [0.0717, 0.06605, 0.06275], [5.67934, 0.00518]),
+        ("trait_joint_v1.rsm", [8.70828, 5.58888, 2.34404], [0.20908, 0.18378, 0.16387], [5.66858, 0.08428, 0]),
+    ],
+)
+def test_version_1_still_opens(name, predicted, errors, variances):
+    model = TraitPredictor.load(ROOT / "tests/fixtures/stored" / name)
+    ranked = model.rank(CASES / "table/geno.vcf").loc[["B73", "Farmer's", "7"]]
+    assert ranked.predicted.tolist() == pytest.approx(predicted, abs=1e-4)
+    assert ranked.standard_error.tolist() == pytest.approx(errors, abs=1e-4)
+    assert model.variances_.iloc[0].tolist() == pytest.approx(variances, abs=1e-4)
+
+
+@pytest.mark.parametrize("kernel", ["auto", "precomputed"])
+def test_it_passes_the_checks_of_scikit_learn(kernel):
+    exempt = {"check_methods_subset_invariance": "kinship has 32 bits, so the next test allows for its rounding"}
+    check_estimator(TraitPredictor(kernel), expected_failed_checks=exempt, on_skip=None)
+
+
+def test_a_prediction_does_not_depend_on_the_other_candidates(lines):
+    markers, _, records = lines
+    model = TraitPredictor().fit(markers[:100], records[:100])
+    apart = [model.predict(markers[at : at + 1])[0] for at in range(100, 110)]
+    assert apart == pytest.approx(model.predict(markers[100:110]), abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::rankseq.InputWarning")
+def test_score_joins_by_name_and_skips_missing_records(lines):
+    markers, _, records = lines
+    model = TraitPredictor().fit(markers[:200], records[:200])
+    expected = r2_score(records[200:300], model.predict(markers[200:300]))
+    shuffled = records.mask(records.index.isin(markers.index[300:320])).sample(frac=1, random_state=0)
+    assert model.score(markers[200:320], shuffled) == pytest.approx(expected, abs=1e-5)
+    assert cross_val_score(TraitPredictor(), markers, shuffled, cv=2, error_score="raise").mean() > 0.25
+
+
+@pytest.mark.parametrize("random_state", [None, numpy.random.RandomState(1)])
+def test_any_random_state_fits_and_is_pickled_and_saved(lines, tmp_path, random_state):
+    markers, records = lines[0][:150], lines[2][:150]
+    data = markers, pandas.concat([records, records + 2]), ["north"] * 150 + ["south"] * 150
+    model = TraitPredictor(random_state=random_state).fit(*data)
+    predicted = model.predict(markers)
+    assert numpy.corrcoef(predicted, TraitPredictor().fit(*data).predict(markers))[0, 1] > 0.98
+    model.save(tmp_path / "model.rsm")
+    for copy in (model, TraitPredictor.load(tmp_path / "model.rsm")):
+        assert pickle.loads(pickle.dumps(copy)).predict(markers) == pytest.approx(predicted)
 
 
 @pytest.mark.parametrize(

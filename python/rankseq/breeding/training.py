@@ -13,8 +13,8 @@ from rankseq.errors import InputError, UsageError, few
 from rankseq.io.names import is_workbook, label_of
 from rankseq.io.output import Destination, check_writable
 from rankseq.io.results import Columns, Result, columns_of_frame
-from rankseq.io.sequences import Path
-from rankseq.io.table import Table, TableLike, read_table
+from rankseq.io.sequences import Path, is_path
+from rankseq.io.table import MissingCodes, TableLike, read_table
 
 # Each kind of model is imported where it is used, so that a command loads only one of them.
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class TrainingOptions(TypedDict, total=False):
     representations: Sequence[str] | None
     id: str | None
     sheet: str | None
+    missing: MissingCodes
     seed: int
     threads: int | None
 
@@ -57,6 +58,8 @@ class Training(Result):
         It has the methods of a fitted `TraitPredictor` or `EffectClassifier`, but is not a scikit-learn estimator.
     evaluation : TraitEvaluation, EffectEvaluation or None
         The cross-validation, if there was one. The report shows it.
+    genotype_summary : str
+        For genotypes, what was read.
 
     Examples
     --------
@@ -69,10 +72,11 @@ class Training(Result):
 
     model: TraitModel | EffectModel
     evaluation: TraitEvaluation | EffectEvaluation | None
+    genotype_summary: str = ""
     files: Sequence[object] = ()
 
     def describe(self) -> str:
-        return self.model.describe()
+        return f"{self.model.describe()}\n{self.genotype_summary}".strip()
 
     def to_columns(self) -> Columns:
         if hasattr(self.model, "weights_"):
@@ -87,9 +91,11 @@ class Training(Result):
     def page(self) -> Page:
         tables = {"The fitted model": self.to_frame()}
         if self.evaluation is None:
-            return Page("Model", sentence(self.describe()), tables=tables)
+            return Page(
+                "Model", sentence(self.model.describe()), details=self.genotype_summary.splitlines(), tables=tables
+            )
         page = self.evaluation.page()
-        return replace(page, details=[self.describe(), *page.details], tables={**page.tables, **tables})
+        return replace(page, details=[self.model.describe(), *page.details], tables={**page.tables, **tables})
 
 
 def train_effects(
@@ -121,10 +127,12 @@ def train_effects(
         The column of names. By default, the first.
     sheet : str, optional
         The sheet, if `table` is a workbook.
+    missing : str, number or list, optional
+        Codes for a missing value, such as -999, in the table or among the genotypes.
     seed : int
         For the folds, and for the models that draw at random.
     threads : int, optional
-        The most threads that compare sequences. By default, all that the process may use.
+        The most threads that read genotypes or compare sequences. By default, all that the process may use.
 
     Returns
     -------
@@ -141,7 +149,7 @@ def train_effects(
     """
     task = _read_task(inputs, table, options)
     evaluation = None if folds is None else task.evaluate(folds)
-    return Training(task.fit(), evaluation, _files(inputs, table, options))
+    return Training(task.fit(), evaluation, task.genotype_summary, [table, *task.files])
 
 
 def cross_validate_effects(
@@ -169,7 +177,8 @@ def cross_validate_effects(
     >>> result.r > 0.6
     True
     """
-    return replace(_read_task(inputs, table, options).evaluate(folds), files=_files(inputs, table, options))
+    task = _read_task(inputs, table, options)
+    return replace(task.evaluate(folds), files=[table, *task.files])
 
 
 def predict_effects(
@@ -179,6 +188,7 @@ def predict_effects(
     best: Literal["high", "low"] | None = None,
     environment: str | None = None,
     least: float | None = None,
+    missing: MissingCodes = None,
     threads: int | None = None,
 ) -> Ranking | EffectPredictions:
     """Ranks new lines, or labels new sequences, with a saved model.
@@ -195,8 +205,10 @@ def predict_effects(
         For a trait: one of the model's environments. By default, the mean of all.
     least : float, optional
         For labels: the least probability that is listed. By default, 0.2.
+    missing : str, number or list, optional
+        For a trait: codes for a missing call, such as 9.
     threads : int, optional
-        The most threads that compare sequences. By default, all that the process may use.
+        The most threads that read genotypes or compare sequences. By default, all that the process may use.
 
     Returns
     -------
@@ -213,20 +225,24 @@ def predict_effects(
     """
     from rankseq.breeding.traits.model import STORED, TraitModel
     from rankseq.breeding.traits.ranking import Ranking
+    from rankseq.io.genotypes import as_genotypes
 
     if STORED.is_kind_of(model):
         if least is not None:
             raise UsageError(f"least is for labels, and {label_of(model)} predicts a measured trait")
         predictor = TraitModel.load(model)
+        genotypes = predictor.read_candidates(as_genotypes(inputs, missing=missing, threads=threads))
         best = best or "high"
-        return Ranking(predictor.rank(inputs, best, environment), predictor.trait_, best, [model, inputs])
+        ranked = predictor.rank(genotypes, best, environment)
+        return Ranking(ranked, predictor.trait_, best, genotypes.describe(), [model, *genotypes.files])
 
     from rankseq.breeding.effects.model import MIN_LISTED_PROBABILITY, EffectModel
     from rankseq.breeding.effects.predictions import EffectPredictions
 
     classifier = EffectModel.load(model, threads=threads)
-    if best is not None or environment is not None:
-        raise UsageError(f"{'best' if best else 'environment'} is for a trait, and {label_of(model)} predicts labels")
+    for name, value in (("best", best), ("environment", environment), ("missing", missing)):
+        if value not in (None, ()):
+            raise UsageError(f"{name} is for a trait, and {label_of(model)} predicts labels")
     table = classifier.explain(inputs, MIN_LISTED_PROBABILITY if least is None else least)
     return EffectPredictions(table, [model, inputs])
 
@@ -234,23 +250,31 @@ def predict_effects(
 class _TraitTask:
     """Genotypes and the records of one trait."""
 
-    def __init__(self, inputs: Path, table: Table, options: TrainingOptions) -> None:
+    def __init__(self, inputs: Path, table: TableLike, options: TrainingOptions) -> None:
         from rankseq.io.genotypes import as_genotypes
         from rankseq.io.phenotypes import read_phenotypes
 
+        genotypes = as_genotypes(inputs, missing=options.get("missing"), threads=options.get("threads"))
         records = read_phenotypes(
             table,
             id=options.get("id"),
             environment=options.get("environment"),
             block=options.get("block"),
             traits=options.get("trait"),
+            sheet=options.get("sheet"),
+            missing=options.get("missing"),
+            lines=set(genotypes.lines or ()),
         )
         traits = list(records.select_dtypes(float))
         if len(traits) > 1:
-            raise InputError(f"name one of its traits with --trait: {few(traits, 12)}", table.label)
-        self.data = (as_genotypes(inputs), records[traits[0]], records.get("environment"), records.get("block"))
+            label = label_of(table) if is_path(table) else getattr(table, "label", "the phenotypes")
+            raise InputError(f"name one of its traits with --trait: {few(traits, 12)}", label)
+        genotypes = genotypes.upright(lines=set(records.index))
+        self.data = (genotypes, records[traits[0]], records.get("environment"), records.get("block"))
         self.kernel = options.get("kernel") or "auto"
         self.seed = options.get("seed", 0)
+        self.genotype_summary = genotypes.describe()
+        self.files = list(genotypes.files)
 
     def fit(self) -> TraitModel:
         from rankseq.breeding.traits.model import TraitModel
@@ -266,15 +290,21 @@ class _TraitTask:
 class _LabelTask:
     """Sequences and their labels."""
 
-    def __init__(self, inputs: Path, table: Table, options: TrainingOptions) -> None:
+    def __init__(self, inputs: Path, table: TableLike, options: TrainingOptions) -> None:
         from rankseq.breeding.effects.labels import training_set
         from rankseq.breeding.effects.model import EffectModel
         from rankseq.breeding.effects.representations import DEFAULT_REPRESENTATIONS
         from rankseq.io.labels import lists_by
-        from rankseq.io.proteins import read_by_gene
+        from rankseq.io.proteins import iter_proteins, key_by_gene
 
-        labels = lists_by(table, options.get("id"), options.get("labels"), genes="key")
-        self.data = training_set(read_by_gene(inputs, labels), labels, options.get("ontology"))
+        sequences = list(iter_proteins(inputs, dna_too=True))
+        names = {name for sequence in sequences for name in (sequence.name, sequence.gene)}
+        rows = read_table(table, options.get("sheet"), "the labels", missing=options.get("missing"), known=names)
+        labels = lists_by(rows, options.get("id"), options.get("labels"), genes="key", known=names)
+        strings = key_by_gene(sequences, inputs, labels)
+        self.data = training_set(strings, labels, options.get("ontology"), are_checked=True)
+        self.genotype_summary = ""
+        self.files = [inputs, options.get("ontology"), options.get("patterns")]
         self.seed = options.get("seed", 0)
         self.model = EffectModel(
             options.get("ontology"),
@@ -300,17 +330,13 @@ def _read_task(inputs: Path, table: TableLike, options: TrainingOptions) -> _Tra
     for_sequences = [name for name in _FOR_SEQUENCES if options.get(name)]
     if for_genotypes and for_sequences:
         raise UsageError(f"{for_genotypes[0]} is for genotypes and {for_sequences[0]} is for sequences. Give only one")
-    is_pipe = inputs == "-" or (os.path.exists(inputs) and not os.path.isfile(inputs))
-    holds_sequences = not is_pipe and not is_workbook(inputs) and _core.Source(inputs).format in _SEQUENCE_FORMATS
+    is_file = os.path.isfile(inputs) and inputs != "-"
+    holds_sequences = is_file and not is_workbook(inputs) and _core.Source(inputs).format in _SEQUENCE_FORMATS
     if for_genotypes and holds_sequences:
         raise UsageError(f"{for_genotypes[0]} is for genotypes, and {label_of(inputs)} holds sequences")
-
-    rows = read_table(table, options.get("sheet"))
-    if is_pipe and not for_genotypes:
+    is_pipe = not is_file and (inputs == "-" or os.path.exists(inputs))
+    if is_pipe and not for_genotypes and not for_sequences:
         # A look at a pipe would use it up, so the table decides.
-        holds_sequences = not any(map(rows.holds_numbers, rows.columns[1:]))
-    return _LabelTask(inputs, rows, options) if for_sequences or holds_sequences else _TraitTask(inputs, rows, options)
-
-
-def _files(inputs: Path, table: TableLike, options: TrainingOptions) -> list[object]:
-    return [inputs, table, options.get("ontology"), options.get("patterns")]
+        table = read_table(table, options.get("sheet"), missing=options.get("missing"))
+        holds_sequences = not any(map(table.holds_numbers, table.columns[1:]))
+    return (_LabelTask if for_sequences or holds_sequences else _TraitTask)(inputs, table, options)

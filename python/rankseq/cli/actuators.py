@@ -18,6 +18,7 @@ from rankseq.io.table import write_frame
 @table_options.columns("--traits", help="Numbers, or labels split by semicolons.  [default: all numbers]")
 @table_options.columns("--trial", "--environment", help="The columns that name the trial, such as site,year.")
 @table_options.id_and_block
+@table_options.missing
 @click.option("--sequences", metavar="FILE", help="Lines with nearly identical sequences count as one.")
 @click.option("--markers", metavar="FILE", help="Lines with nearly identical genotypes count as one.")
 @click.option("--factors", metavar="FILE", help="What is known of each trial, such as its weather.")
@@ -35,6 +36,7 @@ def command(
     id: str | None,
     block: list[str] | None,
     sheet: str | None,
+    missing: tuple[str, ...],
     sequences: str | None,
     markers: str | None,
     factors: str | None,
@@ -56,11 +58,22 @@ def command(
     if matches and not (factors or factor):
         raise click.UsageError("--matches needs --factors or --factor")
     found = rankseq.breeding.find_actuators(
-        table, id, traits, sequences, markers, trial, block, factors or factor, sheet=sheet, seed=seed, threads=threads
+        table,
+        id,
+        traits,
+        sequences,
+        markers,
+        trial,
+        block,
+        factors or factor,
+        sheet=sheet,
+        missing=missing,
+        seed=seed,
+        threads=threads,
     )
     found.write(output)
     for path, frame in ((assignments, found.assignments), (matches, found.matches)):
         if path:
-            write_frame(path, frame)
+            write_frame(path, frame, found.files)
     write_report(found, report)
     tell(found.describe())

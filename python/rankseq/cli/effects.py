@@ -42,6 +42,7 @@ _training_options = options.together(
         help="For sequences: how to compare them.  [default: the first three]",
     ),
     table_options.id_and_block,
+    table_options.missing,
     options.report,
     options.seed,
     options.threads,
@@ -59,8 +60,8 @@ def _check_paths(inputs: str, table: str, given: TrainingOptions, outputs: list[
 def train(inputs: str, table: str, output: str, report: str | None, **given: Unpack[TrainingOptions]) -> None:
     """Learn a model, and save it.
 
-    INPUTS is FASTA, or genotypes as a table, VCF or HapMap. TABLE has their effects, and is joined by name. The
-    report shows how well the model does in cross-validation.
+    INPUTS is FASTA, or genotypes as a table, VCF, BCF, HapMap or PLINK. TABLE has their effects, and is joined by
+    name. The report shows how well the model does in cross-validation.
     """
     _check_paths(inputs, table, given, [output, report])
     training = rankseq.breeding.train_effects(inputs, table, folds=_FOLDS if report else None, **given)
@@ -95,6 +96,7 @@ def evaluate(
 @click.option("--best", type=click.Choice(["high", "low"]), help="For a trait: what comes first.  [default: high]")
 @click.option("--environment", metavar="NAME", help="For a trait: one that the model knows.  [default: their mean]")
 @click.option("--least", type=float, help="For labels: the least probability that is listed.  [default: 0.2]")
+@table_options.missing
 @options.report
 @options.threads
 def predict(
@@ -104,6 +106,7 @@ def predict(
     best: Literal["high", "low"] | None,
     environment: str | None,
     least: float | None,
+    missing: tuple[str, ...],
     report: str | None,
     threads: int | None,
 ) -> None:
@@ -113,7 +116,7 @@ def predict(
     """
     options.check_paths(inputs=[model, inputs], outputs=[output, report])
     predictions = rankseq.breeding.predict_effects(
-        model, inputs, best=best, environment=environment, least=least, threads=threads
+        model, inputs, best=best, environment=environment, least=least, missing=missing, threads=threads
     )
     predictions.write(output)
     write_report(predictions, report)

@@ -36,6 +36,7 @@ from rankseq.cli.console import tell, write_report
 @click.option("--curated", metavar="FILE", help="An OBO file to compare with. Labels may be its IDs.")
 @options.draw("the hierarchy")
 @table_options.sheet
+@table_options.missing
 @options.report
 @options.seed
 def command(
@@ -51,6 +52,7 @@ def command(
     curated: str | None,
     draw: str | None,
     sheet: str | None,
+    missing: tuple[str, ...],
     report: str | None,
     seed: int,
 ) -> None:
@@ -72,6 +74,7 @@ def command(
         tolerance=tolerance,
         curated=curated,
         sheet=sheet,
+        missing=missing,
         seed=seed,
     )
     ontology.write(output)

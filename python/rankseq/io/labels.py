@@ -30,7 +30,7 @@ def read_labels(
     others = [name for name in rows.columns if name != id]
     if column is None and len(others) != 1:
         raise InputError(f"name the column that has the labels{': ' + few(others, 12) if others else ''}", rows.label)
-    refuse_measurements(rows, column or others[0])
+    _refuse_measured_column(rows, column or others[0])
     labels: dict[str, str] = {}
     for row, (name, label) in enumerate(zip(rows.text(id), rows.categories(column or others[0]), strict=True)):
         if isinstance(label, str) and labels.setdefault(name, label) != label:
@@ -38,18 +38,21 @@ def read_labels(
     return labels
 
 
-def refuse_measurements(table: Table, column: str) -> None:
+def _refuse_measured_column(table: Table, column: str) -> None:
+    refuse_measurements(table.categories(column).dropna(), f"the column {column}", table.label)
+
+
+def refuse_measurements(cells: pandas.Series[str], what: str, label: str) -> None:
     """Each distinct measurement would be learned as a class of its own."""
-    cells = table.categories(column).dropna()
     numbers = pandas.to_numeric(cells.str.replace(",", "."), errors="coerce").dropna()
     distinct = numbers.nunique()
     if 2 * len(numbers) <= len(cells) or distinct < _FEWEST_MEASUREMENTS:
         return
     if distinct > _MOST_NUMBERED_CLASSES or 2 * distinct > len(numbers):
-        found = f"the column {column} holds {distinct:,} different numbers, from {numbers.min():g} to {numbers.max():g}"
+        found = f"{what} holds {distinct:,} different numbers, from {numbers.min():g} to {numbers.max():g}"
         if (numbers % 1).any():
-            raise InputError(f"{found}. Measurements are no labels: cut them into classes", table.label)
-        warn_of([f"{table.label}: {found}. Each counts as a class, which is wrong if they are measurements"])
+            raise InputError(f"{found}, as if continuous. Measurements are no labels: cut them into classes", label)
+        warn_of([f"{label}: {found}. Each counts as a class, which is wrong if they are measurements"])
 
 
 def lists_by(
@@ -73,7 +76,7 @@ def lists_by(
         raise InputError(f"name the column that goes with {key}: {few(others, 12)}", table.label)
     column = column or next(iter(others), None)
     if column and genes == "key":
-        refuse_measurements(table, column)
+        _refuse_measured_column(table, column)
     values = table.lists(column, of_genes=genes == "column") if column else [[]] * len(table)
     lists: dict[str, list[str]] = {}
     for names, items in zip(table.lists(key, of_genes=genes == "key"), values, strict=True):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -52,10 +52,10 @@ def iter_proteins(proteins: Sequences, gene_pattern: str | None = None, *, dna_t
     warn_of(reader.notes())
 
 
-def read_by_gene(path: Path, known: Container[str]) -> Strings:
+def key_by_gene(proteins: Iterable[Protein], path: Path, known: Container[str]) -> Strings:
     """Sequences under the names that a table knows: their own, or else their genes', of which the longest stands."""
     chosen: dict[str, bytes] = {}
-    for name, gene, letters in iter_proteins(path, dna_too=True):
+    for name, gene, letters in proteins:
         if name in chosen and name in known and gene == name:
             raise InputError("two records have this name", str(path), f"record {name}")
         key = name if name in known else gene

@@ -13,7 +13,7 @@ from rankseq.arrays import Indices
 from rankseq.breeding.actuators.parameters import GroupingParameters
 from rankseq.breeding.traits.kinship import Panel
 from rankseq.distance import Metric
-from rankseq.io.genotypes import GenotypesLike, as_genotypes
+from rankseq.io.genotypes import Genotypes
 from rankseq.io.strings import StringsLike, read_strings
 from rankseq.io.table import check_distinct, join_by_name
 
@@ -21,7 +21,7 @@ from rankseq.io.table import check_distinct, join_by_name
 def group_lines(
     ids: pandas.Series[str],
     sequences: StringsLike | None,
-    markers: GenotypesLike | None,
+    genotypes: Genotypes | None,
     threads: int | None,
     parameters: GroupingParameters,
 ) -> Indices:
@@ -31,8 +31,8 @@ def group_lines(
     if sequences is not None:
         known, pairs = _similar_sequences(sequences, threads, parameters)
         groups = _merge(groups, join_by_name(names, known, "a sequence", "the table"), pairs, len(known))
-    if markers is not None:
-        known, pairs = _similar_genotypes(markers, parameters)
+    if genotypes is not None:
+        known, pairs = _similar_genotypes(genotypes.upright(lines=set(names)), parameters)
         groups = _merge(groups, join_by_name(names, known, "markers", "the table"), pairs, len(known))
     return groups[codes]
 
@@ -47,13 +47,14 @@ def _merge(groups: Indices, records: Indices, pairs: Indices, record_count: int)
     return pandas.factorize(connected_components(graph, directed=False)[1][groups])[0]
 
 
-def _similar_genotypes(markers: GenotypesLike, parameters: GroupingParameters) -> tuple[list[str], Indices]:
+def _similar_genotypes(genotypes: Genotypes, parameters: GroupingParameters) -> tuple[list[str], Indices]:
     """The lines' names, and the similar pairs as two rows."""
-    genotypes = as_genotypes(markers)
-    kinship = Panel.of(genotypes).among_themselves()
+    kinship = Panel.of(genotypes).kinship()
     # Missing calls are filled with the mean, so lines with few calls all look alike. Scaling by the two lines' own
     # distances from the mean keeps them apart.
-    similar = kinship.squared_distances() < parameters.max_marker_distance * (kinship.own[:, None] + kinship.own)
+    similar = kinship.squared_distances() < parameters.max_marker_distance * (
+        kinship.diagonal[:, None] + kinship.diagonal
+    )
     return genotypes.lines or [], numpy.array(similar.nonzero())
 
 

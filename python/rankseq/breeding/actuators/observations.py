@@ -18,7 +18,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Observations:
+class TraitMatrix:
     #: Rows by traits, with NaN where one is missing. Each label is a trait that is 1 or 0.
     values: Floats
     traits: list[str]
@@ -29,7 +29,7 @@ class Observations:
     lines: Indices
 
 
-def read_observations(table: Table, columns: list[str], lines: Indices, parameters: TraitParameters) -> Observations:
+def read_observations(table: Table, columns: list[str], lines: Indices, parameters: TraitParameters) -> TraitMatrix:
     """The traits that vary within lines, and that enough rows have. A column of text holds each row's labels."""
     by_trait, variable_of = _read_columns(table, columns, parameters)
     traits = list(by_trait)
@@ -48,7 +48,7 @@ def read_observations(table: Table, columns: list[str], lines: Indices, paramete
     kept = _well_filled(values, varying, parameters.max_rows_lost)
     if sparse := [traits[column] for column in varying if column not in kept]:
         warn_of([f"{table.label}: left out {few(sparse)}, which too many rows lack"])
-    return Observations(values[:, kept], [traits[column] for column in kept], are_labels, variables[kept], lines)
+    return TraitMatrix(values[:, kept], [traits[column] for column in kept], are_labels, variables[kept], lines)
 
 
 def _read_columns(

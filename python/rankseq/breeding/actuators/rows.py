@@ -10,13 +10,13 @@ from rankseq.breeding.actuators.axes import label_axes, measured_axes
 from rankseq.breeding.actuators.detection import Detection, cluster_stability
 from rankseq.breeding.actuators.differences import TINY, group_means, jitter, line_differences, whitening
 from rankseq.breeding.actuators.mixture import Mixture, best_mixture, initial_mixture, run_em, untied_labels
-from rankseq.breeding.actuators.observations import Observations
+from rankseq.breeding.actuators.observations import TraitMatrix
 from rankseq.breeding.actuators.parameters import ActuatorParameters, RowParameters
 from rankseq.breeding.actuators.states import label_states, measured_states
 from rankseq.breeding.actuators.valleys import has_separate_modes
 
 
-def search_rows(observations: Observations, rng: numpy.random.Generator, parameters: ActuatorParameters) -> Detection:
+def search_rows(observations: TraitMatrix, rng: numpy.random.Generator, parameters: ActuatorParameters) -> Detection:
     """Only complete rows are fitted, and only if their line has two."""
     values = observations.values
     if not observations.are_labels:

@@ -9,7 +9,7 @@ import pandas
 
 from rankseq.breeding.actuators.detection import Detection
 from rankseq.breeding.actuators.differences import remove_block_effects
-from rankseq.breeding.actuators.factors import FactorsLike, factor_columns, read_factors
+from rankseq.breeding.actuators.factors import FactorsLike, factor_columns, possible_columns, read_factors
 from rankseq.breeding.actuators.groups import group_lines
 from rankseq.breeding.actuators.observations import read_observations
 from rankseq.breeding.actuators.parameters import DEFAULTS, ActuatorParameters
@@ -17,10 +17,10 @@ from rankseq.breeding.actuators.result import Actuators
 from rankseq.breeding.actuators.rows import search_rows
 from rankseq.breeding.actuators.summary import summarise
 from rankseq.breeding.actuators.trials import search_trials
-from rankseq.io.genotypes import GenotypesLike
+from rankseq.io.genotypes import GenotypesLike, as_genotypes
 from rankseq.io.phenotypes import Columns, as_list, joined, read_plots, trait_columns
 from rankseq.io.strings import StringsLike
-from rankseq.io.table import Table, TableLike, check_distinct
+from rankseq.io.table import MissingCodes, Table, TableLike, check_distinct
 from rankseq.settings import check_seed
 
 
@@ -35,6 +35,7 @@ def find_actuators(
     factors: FactorsLike | None = None,
     *,
     sheet: str | None = None,
+    missing: MissingCodes = None,
     seed: int = 0,
     threads: int | None = None,
     parameters: ActuatorParameters = DEFAULTS,
@@ -61,10 +62,12 @@ def find_actuators(
         What is known of the conditions, such as the weather: a table with a row for each trial, or columns of `table`.
     sheet : str, optional
         The sheet, if `table` is a workbook.
+    missing : str, number or list, optional
+        Codes for a missing value, such as -999, in any of the tables.
     seed : int
         For the shuffles and the random starts.
     threads : int, optional
-        The most threads that compare sequences. By default, all that the process may use.
+        The most threads that read genotypes and compare sequences. By default, all that the process may use.
     parameters : ActuatorParameters
         The thresholds of each stage. They are for experiments, and may change in any release.
 
@@ -83,19 +86,31 @@ def find_actuators(
     >>> sorted(found.axes.factor.str.split().str[0])
     ['rain', 'tmax']
     """
-    files = [table, sequences, markers, factors]
     rng = numpy.random.default_rng(check_seed(seed))
-    plots, id, ids = read_plots(table, id=id, traits=traits, roles=[*as_list(trial), *as_list(block)], sheet=sheet)
+    genotypes = None if markers is None else as_genotypes(markers, missing=missing, threads=threads)
+    files = [table, sequences, factors, *(genotypes.files if genotypes else ())]
+    design = [*as_list(trial), *as_list(block)]
+    plots, id, ids = read_plots(
+        table,
+        id=id,
+        traits=traits,
+        roles=[*design, *possible_columns(factors)],
+        sheet=sheet,
+        missing=missing,
+        lines=set(genotypes.lines or ()) if genotypes else (),
+    )
     trials = joined(plots, trial)
     blocks = joined(plots, block)
-    with_roles = [id, *as_list(trial), *as_list(block), *factor_columns(factors, plots)]
+    with_roles = [id, *design, *factor_columns(factors, plots)]
     if isinstance(sequences, str) and sequences in plots.columns:
         with_roles.append(sequences)
         sequences = _sequences_by_id(plots, ids, sequences)
 
-    lines = group_lines(ids, sequences, markers, threads, parameters.grouping)
+    lines = group_lines(ids, sequences, genotypes, threads, parameters.grouping)
     observations = read_observations(plots, trait_columns(plots, traits, ids, with_roles), lines, parameters.traits)
-    known_factors = None if factors is None else read_factors(factors, plots, trials, lines, parameters.factors)
+    known_factors = None
+    if factors is not None:
+        known_factors = read_factors(factors, plots, as_list(trial), lines, missing, parameters.factors)
     trial_numbers = numpy.zeros(len(ids), int) if trials is None else pandas.factorize(trials)[0]
     if blocks is not None and observations.traits:
         adjusted = remove_block_effects(observations.values, lines, trial_numbers, pandas.factorize(blocks)[0])

@@ -10,7 +10,7 @@ from rankseq.breeding.actuators.differences import line_differences
 from rankseq.breeding.actuators.factors import Factors
 from rankseq.breeding.actuators.matching import MATCH_COLUMNS, match_factors
 from rankseq.breeding.actuators.naming import name_factors, name_signature
-from rankseq.breeding.actuators.observations import Observations
+from rankseq.breeding.actuators.observations import TraitMatrix
 from rankseq.breeding.actuators.parameters import ActuatorParameters
 from rankseq.breeding.actuators.result import Actuators
 
@@ -19,7 +19,7 @@ _SUMMARY_COLUMNS = ("signature", "factor", "r", "p", "rows", "stability")
 
 def summarise(
     detection: Detection,
-    observations: Observations,
+    observations: TraitMatrix,
     inputs: pandas.DataFrame,
     factors: Factors | None,
     rng: numpy.random.Generator,
@@ -59,7 +59,7 @@ def _oriented_axes(detection: Detection) -> pandas.DataFrame:
     return exposures * numpy.where(exposures.skew() < 0, -1, 1)
 
 
-def _signatures(observations: Observations, members: pandas.DataFrame, exposures: pandas.DataFrame) -> pandas.DataFrame:
+def _signatures(observations: TraitMatrix, members: pandas.DataFrame, exposures: pandas.DataFrame) -> pandas.DataFrame:
     """A cluster's mean differences and an axis's correlations with them, in standard deviations."""
     values = line_differences(observations.values, observations.lines) if observations.traits else observations.values
     differences = pandas.DataFrame(values, columns=observations.traits)

@@ -16,7 +16,7 @@ from rankseq.arrays import Booleans, Floats, Indices, Reals
 from rankseq.breeding.actuators.axes import bimodal_directions, varimax
 from rankseq.breeding.actuators.detection import Detection, cluster_stability
 from rankseq.breeding.actuators.differences import BACKFITTING_ITERATIONS, TINY, group_means
-from rankseq.breeding.actuators.observations import Observations
+from rankseq.breeding.actuators.observations import TraitMatrix
 from rankseq.breeding.actuators.parameters import ActuatorParameters, TrialParameters
 from rankseq.errors import InputError
 
@@ -27,7 +27,7 @@ _ROUNDING = 1e-9
 
 
 def search_trials(
-    observations: Observations, trials: Indices, rng: numpy.random.Generator, parameters: ActuatorParameters
+    observations: TraitMatrix, trials: Indices, rng: numpy.random.Generator, parameters: ActuatorParameters
 ) -> Detection:
     """All rows of a trial get its cluster and its exposures."""
     cells = _cell_means(observations, trials, parameters.trials.max_cells)
@@ -62,7 +62,7 @@ def search_trials(
     return Detection(labels[trials], stability, exposures[trials])
 
 
-def _cell_means(observations: Observations, trials: Indices, max_cells: int) -> Floats:
+def _cell_means(observations: TraitMatrix, trials: Indices, max_cells: int) -> Floats:
     """Trials by lines by traits, with NaN where there is no value."""
     values = observations.values
     lines = observations.lines

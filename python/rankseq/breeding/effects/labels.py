@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,9 +14,10 @@ from rankseq.arrays import Booleans, Floats, Indices, Values
 from rankseq.breeding.ontology.hierarchy import Ontology, as_ontology
 from rankseq.breeding.ontology.spelling import preferred_spellings, spelling_key
 from rankseq.errors import InputError, UsageError, few, warn_of
+from rankseq.io.labels import refuse_measurements
 from rankseq.io.sequences import Path
 from rankseq.io.strings import Strings, StringsLike, read_strings
-from rankseq.io.table import check_distinct, join_by_name
+from rankseq.io.table import check_distinct, join_by_name, names_in
 
 #: For each sequence a label or several, in order or by name; or a matrix with a column of 0 and 1 for each label.
 LabelsLike: TypeAlias = "Iterable[object] | Mapping[str, object] | pandas.DataFrame | Values"
@@ -26,11 +26,6 @@ Scores = TypeVar("Scores", Booleans, Floats)
 
 #: A limit of docs/formats.md. The model inverts a matrix with a row and a column for each.
 MAX_SEQUENCES = 15_000
-_NUMBER = re.compile(r"[-+]?(?:\d+|(?P<fraction>\d*[.,]\d+))(?:[eE][-+]?\d+)?")
-#: Labels may be measurements if this share of them are numbers. The others would be such as "<0.1".
-_MIN_SHARE_NUMERIC = 0.9
-#: Up to this many numbers may well be the names of classes.
-_MAX_NUMBERED_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -54,13 +49,18 @@ def read_sequences(X: StringsLike) -> Strings:
     """As `read_strings`, but a Series or a one-column DataFrame keeps the names in its index."""
     if isinstance(X, pandas.DataFrame) and X.shape[1] == 1:
         X = X.iloc[:, 0]
-    if isinstance(X, pandas.Series) and _has_names(X) and X.index.is_unique:
-        X = {str(name): sequence for name, sequence in X.items()}
+    if isinstance(X, pandas.Series) and X.index.is_unique and (names := names_in(X.index)):
+        X = dict(zip(names, X, strict=True))
     return read_strings(X, "the sequences")
 
 
-def training_set(X: StringsLike, y: LabelsLike, ontology: Ontology | Path | None) -> LabelledSequences:
-    """The sequences that have a row of labels, with every ancestor of those set too."""
+def training_set(
+    X: StringsLike, y: LabelsLike, ontology: Ontology | Path | None, are_checked: bool = False
+) -> LabelledSequences:
+    """The sequences that have a row of labels, with every ancestor of those set too.
+
+    Labels from a table `are_checked` for measurements already.
+    """
     y = check_labels(y)
     ontology = None if ontology is None else as_ontology(ontology)
     data = join_labels(X, y, ontology)
@@ -69,8 +69,9 @@ def training_set(X: StringsLike, y: LabelsLike, ontology: Ontology | Path | None
         raise InputError(f"a model needs from 2 to {MAX_SEQUENCES:,} labelled sequences, and got {found}")
     if not data.labels.any(axis=None):
         raise InputError("no sequence has a label")
-    if not is_matrix(y):
-        _check_not_measurements(data.labels)
+    if not is_matrix(y) and not are_checked:
+        given = pandas.Series(data.labels.columns.repeat(data.labels.sum().tolist()))
+        refuse_measurements(given.astype(str), "y", "the labels")
     if ontology is None:
         return data
     labels, ancestors = _ancestor_columns(list(data.labels.columns), ontology, add=not is_matrix(y))
@@ -87,11 +88,11 @@ def join_labels(X: StringsLike, y: LabelsLike, ontology: Ontology | None = None)
     names = None
     if isinstance(y, Mapping):
         names = [str(name) for name in y]
-    elif isinstance(y, pandas.Series | pandas.DataFrame) and _has_names(y):
-        names = [str(name) for name in y.index]
+    elif isinstance(y, pandas.Series | pandas.DataFrame):
+        names = names_in(y.index)
 
     positions = numpy.arange(len(strings))
-    if names is not None and (strings.texts.has_names() or len(table) != len(strings)):
+    if names is not None and names != strings.names() and (strings.texts.has_names() or len(table) != len(strings)):
         check_distinct(strings.names(), "sequences", strings.label)
         check_distinct(names, "rows", "the labels")
         places = join_by_name(strings.names(), names, "labels", strings.label)
@@ -139,10 +140,6 @@ def propagate_up(values: Scores, ancestors: list[list[int]]) -> Scores:
     return raised
 
 
-def _has_names(table: pandas.Series[str] | pandas.DataFrame) -> bool:
-    return table.index.dtype.kind not in "iu"
-
-
 def _is_collection(row: object) -> TypeGuard[Iterable[Hashable]]:
     return isinstance(row, Iterable) and not isinstance(row, str)
 
@@ -170,20 +167,6 @@ def _from_rows(rows: Sequence[object], ontology: Ontology | None) -> pandas.Data
     for at, row in enumerate(lists):
         matrix[at, [column_of[label] for label in row]] = True
     return pandas.DataFrame(matrix, columns=labels)
-
-
-def _check_not_measurements(table: pandas.DataFrame) -> None:
-    """Refuses fractions that mostly differ, and warns of any other large set of numbers."""
-    numbers = [found for label in table.columns if (found := _NUMBER.fullmatch(str(label)))]
-    if len(numbers) < _MIN_SHARE_NUMERIC * table.shape[1]:
-        return
-    has_fractions = any(found["fraction"] and found["fraction"].rstrip("0")[-1].isdigit() for found in numbers)
-    seen = f"the labels are {len(numbers):,} different numbers, such as {few([found[0] for found in numbers], 3)}"
-    if has_fractions and 2 * len(numbers) > table.to_numpy().sum():
-        advice = "Only classes are learned from sequences, so group the numbers, for example into low and high"
-        raise InputError(f"{seen}, and look like continuous measurements. {advice}")
-    if has_fractions or len(numbers) > _MAX_NUMBERED_CLASSES:
-        warn_of([f"{seen}. Each is learned as a class of its own, not as a measurement"])
 
 
 def _ancestor_columns(labels: list[str], ontology: Ontology, add: bool) -> tuple[list[str], list[list[int]]]:

@@ -11,7 +11,7 @@ from rankseq.breeding.ontology.spelling import spelling_key
 from rankseq.errors import UsageError, few, warn_of
 from rankseq.io.labels import lists_by
 from rankseq.io.sequences import Path
-from rankseq.io.table import TableLike, read_table
+from rankseq.io.table import MissingCodes, TableLike, read_table
 
 #: Typos need the user's eye, so a note lists more of them than of other things.
 _LISTED_TYPOS = 20
@@ -29,6 +29,7 @@ def ontology_from_table(
     tolerance: float = 0,
     curated: Ontology | Path | None = None,
     sheet: str | None = None,
+    missing: MissingCodes = None,
     seed: int = 0,
 ) -> Ontology:
     """Reads labels from a table and calls `build_ontology`. Merged spellings and possible typos give warnings.
@@ -53,6 +54,8 @@ def ontology_from_table(
         An ontology to compare with. Labels that are its IDs are replaced by their names.
     sheet : str, optional
         The sheet, if `table` is a workbook.
+    missing : str or list of str, optional
+        Codes for a missing cell, such as "unknown".
 
     Returns
     -------
@@ -73,7 +76,7 @@ def ontology_from_table(
     if (tags is not None or classes) and not genes:
         raise UsageError("classes are those of genes, so name the column of genes too")
 
-    rows = read_table(table, sheet)
+    rows = read_table(table, sheet, missing=missing)
     reference = None if curated is None else as_ontology(curated)
     by_label = lists_by(rows, label, genes or features, genes="column" if genes else None)
     if reference:
@@ -82,7 +85,7 @@ def ontology_from_table(
     if classes:
         by_gene = lists_by(rows, genes, classes, genes="key")
     elif tags is not None:
-        by_gene = lists_by(read_table(tags, label="the tags"), "gene", "class", genes="key")
+        by_gene = lists_by(read_table(tags, label="the tags", missing=missing), "gene", "class", genes="key")
 
     ontology = build_ontology(
         None if genes else by_label,

@@ -1,4 +1,4 @@
-"""How alike lines are by their markers."""
+"""The genomic relationships between lines, and the kernels that are made from them."""
 
 from __future__ import annotations
 
@@ -6,88 +6,107 @@ from dataclasses import dataclass
 
 import numpy
 
-from rankseq.arrays import Array, Floats32
+from rankseq.arrays import Floats32, Indices, Reals
 from rankseq.errors import InputError
 from rankseq.io.genotypes import Genotypes
 from rankseq.io.genotypes.dosages import spans
 from rankseq.variants.conversion import Conversion
 
-MOST_LINES = 20_000
+#: A limit of docs/formats.md. The matrix of so many lines takes 1.6 GB.
+MAX_LINES = 20_000
+#: The median distance is taken among at most this many lines.
+_MAX_MEDIAN_LINES = 1500
+#: Unrelated lines are about 2 apart, so lines this close differ only by rounding.
+_MAX_DUPLICATE_DISTANCE = 1e-4
+#: Keeps a divisor above 0.
+_TINY = 1e-9
 
 
 @dataclass(frozen=True)
-class Relations:
-    """Some lines against the training lines."""
+class Kinship:
+    """The genomic relationships of some lines with the training lines."""
 
-    #: Products of centred markers, scaled so that a training line's own is 1 on average.
-    products: Array
-    own: Array
-    training_own: Array
+    #: Lines by training lines: products of centred dosages, scaled so that the training diagonal has the mean 1.
+    matrix: Reals
+    #: The relationship of each line, and of each training line, with itself.
+    diagonal: Reals
+    training_diagonal: Reals
 
-    def squared_distances(self) -> Array:
-        distances: Array = self.own[:, None] + self.training_own - 2 * self.products
+    def take(self, rows: Indices, columns: Indices) -> Kinship:
+        return Kinship(self.matrix[numpy.ix_(rows, columns)], self.diagonal[rows], self.training_diagonal[columns])
+
+    def squared_distances(self) -> Reals:
+        distances: Reals = self.diagonal[:, None] + self.training_diagonal - 2 * self.matrix
         return distances.clip(0, out=distances)
 
-    def kernel(self, bandwidth: float | None) -> tuple[Array, Array]:
-        """Against the training lines, and each line's with itself. It is Gaussian, or without a bandwidth linear."""
+    def kernel(self, bandwidth: float | None) -> tuple[Reals, Reals]:
+        """The Gaussian kernel, or without a bandwidth the linear one, and each line's kernel with itself."""
         if bandwidth is None:
-            return self.products, self.own
-        return numpy.exp(self.squared_distances() / numpy.float32(-bandwidth)), numpy.ones_like(self.own)
+            return self.matrix, self.diagonal
+        return numpy.exp(self.squared_distances() / numpy.float32(-bandwidth)), numpy.ones_like(self.diagonal)
 
-    def median_distance(self) -> float:
-        step = len(self.own) // 1500 + 1
-        sample = Relations(self.products[::step, ::step], self.own[::step], self.own[::step]).squared_distances()
-        return float(numpy.median(sample[numpy.triu_indices(len(sample), 1)])) or 1.0
+    def median_squared_distance(self) -> float:
+        """Between the training lines. It is 1 if most of them are identical."""
+        sample = numpy.arange(0, len(self.diagonal), len(self.diagonal) // _MAX_MEDIAN_LINES + 1)
+        distances = self.take(sample, sample).squared_distances()
+        return float(numpy.median(distances[numpy.triu_indices(len(sample), 1)])) or 1.0
 
-    def twins(self) -> Array:
-        """For each line, the first training line with the same markers, or -1."""
-        same = self.squared_distances() < 1e-4
+    def duplicates(self) -> Indices:
+        """For each line, the first training line with the same genotype, or -1."""
+        same = self.squared_distances() < _MAX_DUPLICATE_DISTANCE
         return numpy.where(same.any(axis=1), same.argmax(axis=1), -1)
 
 
-def _centred(dosages: Floats32, means: Floats32) -> Floats32:
-    """In place. A missing call counts as the mean."""
-    dosages -= means
-    numpy.copyto(dosages, 0, where=dosages != dosages)
-    return dosages
+def variance_between_lines(kernel: Reals) -> float:
+    """The expected variance between lines whose values have this covariance."""
+    variance: float = kernel.diagonal().mean() - kernel.mean()
+    return variance
 
 
 @dataclass(frozen=True)
 class Panel:
-    """The training lines' markers."""
+    """The genotypes of the training lines, with each marker's mean dosage."""
 
     genotypes: Genotypes
     means: Floats32
 
     @classmethod
     def of(cls, genotypes: Genotypes) -> Panel:
-        if len(genotypes) > MOST_LINES:
-            raise InputError(f"it has {len(genotypes):,} lines, and the limit is {MOST_LINES:,}", genotypes.label)
+        if len(genotypes) > MAX_LINES:
+            raise InputError(f"it has {len(genotypes):,} lines, and the limit is {MAX_LINES:,}", genotypes.label)
         return cls(genotypes, genotypes.dosages.means())
 
-    def among_themselves(self) -> Relations:
+    def kinship(self) -> Kinship:
+        """Of the training lines with each other."""
         dosages = self.genotypes.dosages
-        products = numpy.zeros((len(self.genotypes),) * 2, numpy.float32)
+        matrix = numpy.zeros((len(self.genotypes),) * 2, numpy.float32)
         for span in dosages.spans():
-            centred = _centred(dosages.floats(span), self.means[span])
-            products += centred @ centred.T
-        if not products.trace() > 0:
+            centred = _centre(dosages.floats(span), self.means[span])
+            matrix += centred @ centred.T
+        if not matrix.trace() > 0:
             raise InputError("no marker differs between the lines", self.genotypes.label)
-        products /= products.diagonal().mean()
-        return Relations(products, products.diagonal().copy(), products.diagonal().copy())
+        matrix /= matrix.diagonal().mean()
+        return Kinship(matrix, matrix.diagonal().copy(), matrix.diagonal().copy())
 
-    def relate(self, new: Genotypes) -> Relations:
-        """Over the markers that both have. Those stand for all, so that distances keep their scale."""
+    def kinship_with(self, new: Genotypes) -> Kinship:
+        """From the markers that both have, scaled up to stand for all."""
         conversion = Conversion.of(self.genotypes, self.means, new)
-        products = numpy.zeros((len(new), len(self.genotypes)), numpy.float32)
-        own = numpy.zeros(len(new), numpy.float32)
-        training_own = numpy.zeros(len(self.genotypes), numpy.float32)
-        for span in spans(len(conversion.ours), max(products.shape)):
+        matrix = numpy.zeros((len(new), len(self.genotypes)), numpy.float32)
+        diagonal = numpy.zeros(len(new), numpy.float32)
+        training_diagonal = numpy.zeros(len(self.genotypes), numpy.float32)
+        for span in spans(len(conversion.ours), max(matrix.shape)):
             means = self.means[conversion.ours[span]]
-            rows = _centred(conversion.floats(span), means)
-            columns = _centred(self.genotypes.dosages.floats(conversion.ours[span]), means)
-            products += rows @ columns.T
-            own += numpy.einsum("ij,ij->i", rows, rows)
-            training_own += numpy.einsum("ij,ij->i", columns, columns)
-        scale = max(training_own.mean(), 1e-9)
-        return Relations(products / scale, own / scale, training_own / scale)
+            rows = _centre(conversion.floats(span), means)
+            columns = _centre(self.genotypes.dosages.floats(conversion.ours[span]), means)
+            matrix += rows @ columns.T
+            diagonal += numpy.einsum("ij,ij->i", rows, rows)
+            training_diagonal += numpy.einsum("ij,ij->i", columns, columns)
+        scale = max(training_diagonal.mean(), _TINY)
+        return Kinship(matrix / scale, diagonal / scale, training_diagonal / scale)
+
+
+def _centre(dosages: Floats32, means: Floats32) -> Floats32:
+    """In place. A missing call counts as the mean."""
+    dosages -= means
+    numpy.copyto(dosages, 0, where=numpy.isnan(dosages))
+    return dosages

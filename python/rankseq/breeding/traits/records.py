@@ -1,113 +1,142 @@
-"""Joins the records of a trait with the lines that they are of."""
+"""Joins the records of a trait with the lines that they belong to."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy
 import pandas
+from numpy.typing import ArrayLike
 
-from rankseq.arrays import Array
-from rankseq.errors import InputError, warn_of
+from rankseq.arrays import Booleans, Floats, Indices, Reals, Values
+from rankseq.errors import InputError, UsageError, warn_of
 from rankseq.io.genotypes import Genotypes, GenotypesLike, as_genotypes
 from rankseq.io.table import join_by_name, names_in, one_spelling
 from rankseq.io.table.numbers import refuse_missing_codes
 from rankseq.io.table.words import allows_any_number
 
-FEWEST_LINES = 5
-MOST_ENVIRONMENTS = 200
+#: Fewer lines cannot give a mean and two variances.
+MIN_LINES = 5
+#: A limit of docs/formats.md. The model has two covariances for each pair of environments.
+MAX_ENVIRONMENTS = 200
+#: Blocks are confounded with families if their share of the marker variance passes that of random blocks both by this
+#: factor and by this margin.
+_CONFOUNDING_FACTOR = 1.5
+_CONFOUNDING_MARGIN = 0.03
+
+
+class Design(NamedTuple):
+    environment_names: list[str]
+    #: For each record, the number of its environment and of its block. Blocks are nested in environments.
+    environments: Indices
+    blocks: Indices | None
 
 
 @dataclass(frozen=True)
 class Records:
-    #: Each record's row among the lines, and its value of each trait.
-    rows: Array
-    values: Array
-    environments: Array | None
-    blocks: Array | None
+    #: For each record, the position of its line.
+    lines: Indices
+    #: Records by traits, with NaN.
+    values: Floats
+    #: For each record, the names of its environment and its block.
+    environments: Values | None
+    blocks: Values | None
 
     @classmethod
-    def join(cls, names: list[str] | None, count: int, y: Any, environments: Any, blocks: Any) -> Records:
-        """By name if both sides have names, and else in order. Environments and blocks are in the order of `y`."""
-        values = numpy.asarray(y, float).reshape(len(y), -1)
-        own = _names_of(y)
-        if not allows_any_number(getattr(y, "attrs", {}).get("missing", ())):
-            for trait in values.T:
-                refuse_missing_codes(trait, "the phenotypes", str(getattr(y, "name", None) or "y"))
-        if names is not None and own is not None and own != names:
-            rows = join_by_name(own, names, "markers", "the phenotypes")
-        elif len(values) == count:
-            rows = numpy.arange(count)
-        else:
-            raise InputError(f"{count:,} rows of markers and {len(values):,} records have no names to be joined by")
-        if numpy.isinf(values).any():
-            raise InputError("a value is infinite", "the phenotypes")
-        kept = (rows >= 0) & ~numpy.isnan(values).all(axis=1)
-        labels = [None if given is None else _in_order(given, y)[kept] for given in (environments, blocks)]
-        if labels[0] is not None:
-            labels[0] = numpy.array(one_spelling(labels[0].tolist()))
-        records = cls(rows[kept], values[kept], *labels)
-        if min(len(set(records.rows[~numpy.isnan(trait)].tolist())) for trait in records.values.T) < FEWEST_LINES:
-            raise InputError(f"a trait needs at least {FEWEST_LINES} lines that have both markers and a value")
-        return records
-
-    def take(self, chosen: Array) -> Records:
-        return Records(*(None if field is None else field[chosen] for field in vars(self).values()))  # type: ignore[arg-type]
-
-    def levels(self) -> tuple[list[str], Array, Array | None]:
-        """The environments' names, and each record's number of its environment and of its block, which lies within
-        that."""
-        codes, names = pandas.factorize(
-            numpy.full(len(self.rows), "all") if self.environments is None else self.environments
+    def join(
+        cls, names: list[str] | None, count: int, y: ArrayLike, environments: ArrayLike | None, blocks: ArrayLike | None
+    ) -> Records:
+        """The records that have a value and belong to one of `count` lines."""
+        lines, values = match_records(names, count, y)
+        kept = (lines >= 0) & ~numpy.isnan(values).all(axis=1)
+        if min(len(set(lines[kept & ~numpy.isnan(trait)].tolist())) for trait in values.T) < MIN_LINES:
+            found = f"{len(set(lines[kept].tolist()))} sample(s)"
+            raise InputError(f"a trait needs {MIN_LINES} lines that have both markers and a value, and got {found}")
+        return cls(
+            lines[kept],
+            values[kept],
+            None if environments is None else numpy.array(one_spelling(_like_records(environments, y)[kept].tolist())),
+            None if blocks is None else _like_records(blocks, y)[kept],
         )
-        if len(names) > MOST_ENVIRONMENTS:
-            raise InputError(f"there are {len(names):,} environments, and the limit is {MOST_ENVIRONMENTS}")
-        blocks = (
-            None if self.blocks is None else pandas.factorize(pandas.factorize(self.blocks)[0] * len(names) + codes)[0]
+
+    def take(self, chosen: Booleans) -> Records:
+        return Records(
+            self.lines[chosen],
+            self.values[chosen],
+            None if self.environments is None else self.environments[chosen],
+            None if self.blocks is None else self.blocks[chosen],
         )
-        return [str(name) for name in names], codes, blocks
+
+    def design(self) -> Design:
+        given = numpy.full(len(self.lines), "all") if self.environments is None else self.environments
+        environments, names = pandas.factorize(given)
+        if len(names) > MAX_ENVIRONMENTS:
+            raise InputError(f"there are {len(names):,} environments, and the limit is {MAX_ENVIRONMENTS}")
+        blocks = None
+        if self.blocks is not None:
+            blocks = pandas.factorize(pandas.factorize(self.blocks)[0] * len(names) + environments)[0]
+        return Design([str(name) for name in names], environments, blocks)
 
 
-def _names_of(y: object) -> list[str] | None:
-    return names_in(y.index) if isinstance(y, pandas.Series | pandas.DataFrame) else None
+def match_records(names: list[str] | None, count: int, y: ArrayLike) -> tuple[Indices, Floats]:
+    """For each record, its line or -1, and its values. They are joined by name if both have names, else in order."""
+    if y is None or not numpy.asarray(y).ndim:
+        raise UsageError("y should be a 1d array with a value for each record, or have a column for each trait")
+    values = numpy.asarray(y, float)
+    values = values[:, None] if values.ndim == 1 else values
+    if numpy.isinf(values).any():
+        raise InputError("a value is infinite", "the phenotypes")
+    if not allows_any_number(getattr(y, "attrs", {}).get("missing", ())):
+        for trait in values.T:
+            refuse_missing_codes(trait, "the phenotypes", trait_name(y) or "y")
+    record_names = row_names(y)
+    if names is not None and record_names is not None and record_names != names:
+        return join_by_name(record_names, names, "markers", "the phenotypes"), values
+    if len(values) != count:
+        raise InputError(f"{count:,} rows of markers and {len(values):,} records have no names to be joined by")
+    return numpy.arange(count), values
 
 
-def genotypes_for(X: GenotypesLike, y: object) -> Genotypes:
-    """With the lines of the records `y` as its rows."""
-    return as_genotypes(X).upright(lines=set(_names_of(y) or ()))
+def row_names(table: object) -> list[str] | None:
+    return names_in(table.index) if isinstance(table, pandas.Series | pandas.DataFrame) else None
 
 
-def _in_order(labels: Any, y: Any) -> Array:
+def trait_name(y: ArrayLike) -> str:
+    return str(y.name or "") if isinstance(y, pandas.Series) else ""
+
+
+def genotypes_for(X: GenotypesLike, y: ArrayLike) -> Genotypes:
+    """`X` with the lines of the records `y` as its rows, even if it was given transposed."""
+    return as_genotypes(X).upright(lines=set(row_names(y) or ()))
+
+
+def _like_records(labels: ArrayLike, y: ArrayLike) -> Values:
+    """A label for each record, as text. A Series with a row for each line is joined by name."""
     if (
         isinstance(labels, pandas.Series)
-        and hasattr(y, "iloc")
+        and isinstance(y, pandas.Series | pandas.DataFrame)
         and labels.index.is_unique
         and y.index.isin(labels.index).all()
     ):
         labels = labels.loc[y.index]
-    if len(labels) != len(y) or pandas.isna(labels := numpy.asarray(labels)).any():
+    array = numpy.asarray(labels)
+    if array.shape != numpy.shape(y)[:1] or pandas.isna(array).any():
         raise InputError("each record needs its environment and its block")
-    return labels.astype(str)
+    return array.astype(str)
 
 
-def note_confounding(products: Array, lines: Array, environments: Array, blocks: Array) -> None:
+def note_confounding(kinship: Reals, lines: Indices, environments: Indices, blocks: Indices) -> None:
     """Warns if blocks differ in their markers far more than random sets of lines would."""
 
-    def between(groups: Array) -> float:
+    def sum_of_squares_between(groups: Indices) -> float:
         members = numpy.split(lines[groups.argsort()], numpy.bincount(groups).cumsum()[:-1])
-        return float(sum(products[numpy.ix_(rows, rows)].sum() / len(rows) for rows in members))
+        return float(sum(kinship[numpy.ix_(rows, rows)].sum() / len(rows) for rows in members))
 
-    within = products.diagonal()[lines].sum() - (explained := between(environments))
-    share = (between(blocks) - explained) / within
-    chance = (blocks.max() - environments.max()) / max(len(lines) - environments.max() - 1, 1)
-    if share > max(1.5 * chance, chance + 0.03):
-        found = f"they hold {share:.0%} of the variation in the markers, and random blocks would hold {chance:.0%}"
-        warn_of(
-            [
-                (
-                    f"blocks are confounded with families: {found}. Differences between families are partly taken "
-                    "for the field's"
-                )
-            ]
-        )
+    of_environments = sum_of_squares_between(environments)
+    share = (sum_of_squares_between(blocks) - of_environments) / (kinship.diagonal()[lines].sum() - of_environments)
+    by_chance = (blocks.max() - environments.max()) / max(len(lines) - environments.max() - 1, 1)
+    if share > max(_CONFOUNDING_FACTOR * by_chance, by_chance + _CONFOUNDING_MARGIN):
+        found = f"they hold {share:.0%} of the variation in the markers, and random blocks would hold {by_chance:.0%}"
+        effect = "Differences between families will partly be taken for differences in the field"
+        warn_of([f"blocks are confounded with families: {found}. {effect}"])

@@ -7,105 +7,139 @@ two variances, for any number of traits, then takes linear time.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy
 import scipy.linalg
 from scipy.linalg import lapack
 
-from rankseq.arrays import Array
+from rankseq.arrays import Booleans, Floats, Reals
 from rankseq.errors import UsageError
 
-#: Of the residual variance to the genetic one, in units of the kernel's mean diagonal.
+#: The grid for the log of the residual over the genetic variance. It spans heritabilities from 0.001 to 0.999.
 _LOG_RATIOS = numpy.linspace(-7, 7, 21)
+#: With this much workspace for each row, LAPACK uses its blocked algorithm.
+_LAPACK_BLOCK = 32
+#: These keep a variance, and a curvature, above 0.
+_MIN_VARIANCE = 1e-300
+_MIN_CURVATURE = 1e-12
 
 
 @dataclass(frozen=True)
 class SingleFit:
-    """Each array but `duals` has a value for each trait."""
+    """The last axis of each array is the trait. A stored model has these fields by name."""
 
-    #: Lines by traits, and 0 where a line has no record.
-    duals: Array
-    observed: Array
-    means: Array
-    genetic: Array
-    residual: Array
-    log_likelihood: Array
+    #: A line's genetic value is its kernel with the training lines times these. They are 0 for a line without a record.
+    duals: Floats
+    #: Whether each training line has a record.
+    observed: Booleans
+    means: Floats
+    #: The two variances.
+    genetic: Floats
+    residual: Floats
+    log_likelihood: Floats
 
-    def predict(self, cross: Array) -> Array:
-        predicted: Array = self.means + cross @ self.duals
+    def predict(self, cross_kernel: Reals) -> Floats:
+        """`cross_kernel` is new lines by training lines."""
+        predicted: Floats = self.means + cross_kernel @ self.duals
         return predicted
 
-    def errors(self, kernel: Array, cross: Array, own: Array) -> Array:
-        """The standard error of each prediction, with that of the mean."""
-        errors = numpy.empty((len(cross), len(self.means)))
+    def standard_errors(self, training_kernel: Reals, cross_kernel: Reals, diagonal: Reals) -> Floats:
+        """The root of the prediction error variance, which includes the error of the mean."""
+        variances = numpy.empty((len(cross_kernel), len(self.means)))
         for trait, rows in enumerate(self.observed.T):
-            total = kernel[numpy.ix_(rows, rows)].astype(float)
-            total[numpy.diag_indices_from(total)] += self.residual[trait] / self.genetic[trait]
-            root = scipy.linalg.cholesky(total.T, lower=True, overwrite_a=True)
-            solved = scipy.linalg.solve_triangular(
-                root, numpy.vstack([numpy.ones(rows.sum()), cross[:, rows]]).T, lower=True
-            )
-            ones, others = solved[:, 0], solved[:, 1:]
-            errors[:, trait] = own - (others**2).sum(axis=0) + (1 - ones @ others) ** 2 / (ones @ ones)
-        return numpy.sqrt(errors.clip(0) * self.genetic)
+            covariance = training_kernel[numpy.ix_(rows, rows)].astype(float)
+            covariance[numpy.diag_indices_from(covariance)] += self.residual[trait] / self.genetic[trait]
+            root = scipy.linalg.cholesky(covariance.T, lower=True, overwrite_a=True)
+            columns = numpy.vstack([numpy.ones(rows.sum()), cross_kernel[:, rows]]).T
+            solved = scipy.linalg.solve_triangular(root, columns, lower=True)
+            ones = solved[:, 0]
+            lines = solved[:, 1:]
+            variances[:, trait] = diagonal - (lines**2).sum(axis=0) + (1 - ones @ lines) ** 2 / (ones @ ones)
+        errors: Floats = numpy.sqrt(variances.clip(0) * self.genetic)
+        return errors
 
 
-def fit_single(kernel: Array, values: Array) -> SingleFit:
-    """`values` are lines by traits, with NaN. Traits with the same lines share the costly step."""
+def fit_single(kernel: Reals, values: Floats) -> SingleFit:
+    """`values` are lines by traits, with NaN. Traits that are known for the same lines share the costly step."""
     observed = ~numpy.isnan(values)
-    duals, fields, patterns = numpy.zeros(values.shape), numpy.empty((4, values.shape[1])), dict[bytes, list[int]]()
+    traits_by_lines: dict[bytes, list[int]] = {}
     for trait, rows in enumerate(observed.T):
-        patterns.setdefault(rows.tobytes(), []).append(trait)
-    for traits in patterns.values():
+        traits_by_lines.setdefault(rows.tobytes(), []).append(trait)
+    duals = numpy.zeros(values.shape)
+    estimates = numpy.empty((4, values.shape[1]))
+    for traits in traits_by_lines.values():
         rows = numpy.flatnonzero(observed[:, traits[0]])
         part = kernel if len(rows) == len(kernel) else kernel[rows][:, rows]
-        duals[rows[:, None], traits], fields[:, traits] = _reml(part, values[rows][:, traits])
-    return SingleFit(duals, observed, *fields)
+        duals[rows[:, None], traits], estimates[:, traits] = _reml(part, values[rows][:, traits])
+    return SingleFit(duals, observed, *estimates)
 
 
-def _reml(kernel: Array, values: Array) -> tuple[Array, Array]:
-    size, centres = len(kernel), values.mean(axis=0)
-    # Single precision halves the time, and its error is far below the least residual variance.
-    reflectors, diagonal, beside, scales, _ = lapack.ssytrd(kernel.astype(numpy.float32).T, 1, 32 * size, 1)
-    reflectors, diagonal, beside = (
-        numpy.asfortranarray(reflectors[1:, :-1]),
-        diagonal.astype(float),
-        beside.astype(float),
-    )
+class _Tridiagonal:
+    """K = Q T Q', with Q orthogonal and T tridiagonal."""
 
-    def rotate(columns: Array, direction: str) -> Array:
-        columns[1:] = lapack.sormqr("L", direction, reflectors, scales, columns[1:], columns.shape[1])[0]
+    def __init__(self, kernel: Reals) -> None:
+        # Single precision halves the time, and its error is far below the least residual variance.
+        reflectors, diagonal, off_diagonal, self._scales, _ = lapack.ssytrd(
+            kernel.astype(numpy.float32).T, lower=1, lwork=_LAPACK_BLOCK * len(kernel), overwrite_a=1
+        )
+        self._reflectors = numpy.asfortranarray(reflectors[1:, :-1])
+        self.diagonal = diagonal.astype(float)
+        self._off_diagonal = off_diagonal.astype(float)
+
+    def rotate(self, columns: Floats, transpose: Literal["T", "N"]) -> Floats:
+        """Multiplies by Q' or by Q, in place."""
+        columns[1:] = lapack.sormqr("L", transpose, self._reflectors, self._scales, columns[1:], columns.shape[1])[0]
         return columns
 
-    rotated = rotate(numpy.asfortranarray(numpy.column_stack([numpy.ones(size), values - centres])), "T")
-    ratios = numpy.exp(_LOG_RATIOS) * diagonal.mean()
-    factored = [lapack.dptsv(diagonal + ratio, beside, rotated) for ratio in ratios]
-    if factored[-1][3]:
+    def solve(self, ridge: float, columns: Floats) -> tuple[Floats, Floats, bool]:
+        """For T + ridge I: the pivots, the solution, and whether it is positive definite."""
+        pivots, _, solution, failure = lapack.dptsv(self.diagonal + ridge, self._off_diagonal, columns)
+        return pivots, solution, not failure
+
+
+def _reml(kernel: Reals, values: Floats) -> tuple[Floats, Floats]:
+    """The duals, and a row each for the traits' means, genetic variances, residual variances and log likelihoods."""
+    size = len(kernel)
+    centres = values.mean(axis=0)
+    form = _Tridiagonal(kernel)
+    # The first column is the intercept.
+    rotated = form.rotate(numpy.asfortranarray(numpy.column_stack([numpy.ones(size), values - centres])), "T")
+
+    ratios = numpy.exp(_LOG_RATIOS) * form.diagonal.mean()
+    pivots, solved, is_definite = map(numpy.array, zip(*(form.solve(ratio, rotated) for ratio in ratios), strict=True))
+    if not is_definite[-1]:
         raise UsageError("the kernel is not positive semi-definite")
-    usable = [at for at, (*_, fault) in enumerate(factored) if not fault]
-    pivots, solved = (numpy.array([factored[at][part] for at in usable]) for part in (0, 2))
+    pivots = pivots[is_definite]
+    solved = solved[is_definite]
     with_ones = rotated[:, 0] @ solved
-    squares = ((solved * rotated).sum(axis=1) - with_ones**2 / with_ones[:, :1])[:, 1:].clip(1e-300)
+    squares = ((solved * rotated).sum(axis=1) - with_ones**2 / with_ones[:, :1])[:, 1:].clip(_MIN_VARIANCE)
     deviances = (size - 1) * numpy.log(squares) + (numpy.log(pivots).sum(axis=1) + numpy.log(with_ones[:, 0]))[:, None]
-    fields, duals = numpy.empty((4, values.shape[1])), numpy.empty(values.shape, order="F")
+
+    first_ratio = ratios[is_definite.argmax()]
+    estimates = numpy.empty((4, values.shape[1]))
+    duals = numpy.empty(values.shape, order="F")
     for trait, curve in enumerate(deviances.T):
-        place, deviance = _lowest(curve.tolist())
-        ratio = ratios[usable[0]] * (ratios[1] / ratios[0]) ** place
+        steps, deviance = _interpolated_minimum(curve.tolist())
+        ratio = first_ratio * (ratios[1] / ratios[0]) ** steps
         pair = rotated[:, [0, trait + 1]]
-        ones, own = lapack.dptsv(diagonal + ratio, beside, pair)[2].T
-        mean = (pair[:, 0] @ own) / (pair[:, 0] @ ones)
-        duals[:, trait] = own - mean * ones
-        genetic = max(float(pair[:, 1] @ duals[:, trait]) / (size - 1), 1e-300)
-        fields[:, trait] = centres[trait] + mean, genetic, genetic * ratio, -deviance / 2
-    return rotate(duals, "N"), fields
+        solved_ones, solved_values = form.solve(ratio, pair)[1].T
+        mean = (pair[:, 0] @ solved_values) / (pair[:, 0] @ solved_ones)
+        duals[:, trait] = solved_values - mean * solved_ones
+        genetic = max(float(pair[:, 1] @ duals[:, trait]) / (size - 1), _MIN_VARIANCE)
+        estimates[:, trait] = centres[trait] + mean, genetic, genetic * ratio, -deviance / 2
+    return form.rotate(duals, "N"), estimates
 
 
-def _lowest(curve: list[float]) -> tuple[float, float]:
-    """The place and height of the minimum, by the cubic that fits the five points about the lowest."""
+def _interpolated_minimum(curve: list[float]) -> tuple[float, float]:
+    """Its position and height, from a cubic through the five points around the lowest."""
     at = curve.index(min(curve))
     if not 1 < at < len(curve) - 2:
         return at, curve[at]
     a, b, c, d, e = curve[at - 2 : at + 3]
-    slope, bend, twist = (8 * (d - b) - e + a) / 12, max(b + d - 2 * c, 1e-12), (e - a - 2 * (d - b)) / 2
-    shift = min(max(-2 * slope / (bend + max(bend**2 - 2 * slope * twist, 0) ** 0.5), -1), 1)
-    return at + shift, c + slope * shift / 2
+    # The first three derivatives, by central differences.
+    first = (8 * (d - b) - e + a) / 12
+    second = max(b + d - 2 * c, _MIN_CURVATURE)
+    third = (e - a - 2 * (d - b)) / 2
+    shift = min(max(-2 * first / (second + max(second**2 - 2 * first * third, 0) ** 0.5), -1), 1)
+    return at + shift, c + first * shift / 2
