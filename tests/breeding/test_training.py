@@ -79,11 +79,12 @@ def test_a_model_never_replaces_its_input(files):
 
 def test_missing_codes_reach_the_table_and_the_genotypes(files, tmp_path):
     (markers, plots), options, _ = files["trait"]
-    calls, records = (pandas.read_csv(path, sep="\t", index_col=0).astype(float) for path in (markers, plots))
+    calls, records = (pandas.read_csv(path, sep="\t", index_col=0) for path in (markers, plots))
+    calls = calls.astype(float)
     rankings = []
     for call, record, missing in ((None, None, None), (9, -999, [9, -999])):
         calls.iloc[::7, ::11] = call
-        records.iloc[::13, 0] = record
+        records.iloc[::13, records.columns.get_loc("yield")] = record
         calls.to_csv(tmp_path / "calls.csv")
         training = breeding.train_effects(tmp_path / "calls.csv", records, missing=missing, **options)
         training.write(tmp_path / "model.rsm")

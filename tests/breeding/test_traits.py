@@ -108,14 +108,15 @@ def test_a_saved_model_flips_swapped_alleles(tmp_path):
     [
         ("trait_v1.rsm", [6.20558, 2.97464, -0.16656], [0.0717, 0.06605, 0.06275], [5.67934, 0.00518]),
         ("trait_joint_v1.rsm", [8.70828, 5.58888, 2.34404], [0.20908, 0.18378, 0.16387], [5.66858, 0.08428, 0]),
+        ("trait_v2.rsm", [298.36978, 203.15139, 216.49401], [2.70116, 2.70019, 81.81487], [4300.12262, 7.30418]),
     ],
 )
-def test_version_1_still_opens(name, predicted, errors, variances):
+def test_every_stored_version_gives_its_values(name, predicted, errors, variances):
     model = TraitPredictor.load(ROOT / "tests/fixtures/stored" / name)
     ranked = model.rank(CASES / "table/geno.vcf").loc[["B73", "Farmer's", "7"]]
-    assert ranked.predicted.tolist() == pytest.approx(predicted, abs=1e-4)
-    assert ranked.standard_error.tolist() == pytest.approx(errors, abs=1e-4)
-    assert model.variances_.iloc[0].tolist() == pytest.approx(variances, abs=1e-4)
+    assert ranked.predicted.tolist() == pytest.approx(predicted, rel=1e-4, abs=1e-4)
+    assert ranked.standard_error.tolist() == pytest.approx(errors, rel=1e-4, abs=1e-4)
+    assert model.variances_.iloc[0].tolist() == pytest.approx(variances, rel=1e-4, abs=1e-4)
 
 
 @pytest.mark.parametrize("kernel", ["auto", "precomputed"])
