@@ -19,6 +19,7 @@ NAMES = [
     "variants",
     "human_filter",
     "score",
+    "distances",
     "trees",
     "joining",
     "placement",

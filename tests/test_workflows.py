@@ -54,6 +54,13 @@ def test_a_matrix_in_parts_is_the_matrix(snakemake, cli, tmp_path):
     assert (tmp_path / "results/tree.nwk").read_text() == cli("tree", "distances.tsv").stdout
 
 
+def test_pairs_in_parts_are_the_pairs(snakemake, cli, tmp_path):
+    snakemake("genomes", "--config", "parts=3", "max_distance=0.2")
+    whole = cli("dist", "genomes.fa", "--pairs", "-", "--max-distance", "0.2").stdout
+    assert (tmp_path / "results/pairs.tsv").read_text() == whole
+    assert len(whole.splitlines()) > 2
+
+
 def test_breeding_by_chromosome_is_breeding_at_once(snakemake, tmp_path):
     snakemake("breeding")
     for name in ("proteins.faa", "tags.tsv", "effects.obo"):

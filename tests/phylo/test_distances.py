@@ -48,7 +48,7 @@ def test_strand_start_contigs_and_missing_parts_do_not_matter(rng, tmp_path):
     assert frame.loc["y"].drop("x").max() < 1e-4
 
 
-def test_large_genomes_are_sampled_unless_they_are_nearly_equal(rng):
+def test_large_genomes_are_sketched_and_compared_whole_if_they_are_nearly_equal(rng):
     x = dna(rng, 700_000)
     far = mutate(rng, x, 0.03, indels=0)
     assert between(x, substitute(x, *range(1000, 700_000, 35_000))) == pytest.approx(20 / 700_000, rel=0.01)

@@ -90,13 +90,14 @@ def test_the_smallest_and_the_flattest_inputs():
         build_tree(ADDITIVE, outgroup=["a", "c"])
 
 
-def test_support_is_high_for_a_real_split_and_low_for_a_star(rng):
+@pytest.mark.parametrize("method", ["ml", "bme"])
+def test_support_is_high_for_a_real_split_and_low_for_a_star(rng, method):
     root = dna(rng, 20_000)
     inner = mutate(rng, root, 0.02)
     genomes = {str(number): mutate(rng, inner if number < 2 else root, 0.03) for number in range(7)}
     genomes["1"] = reverse_complement(genomes["1"][5000:] + genomes["1"][:5000])
-    tree = build_tree(genomes, outgroup="6", threads=1)
-    assert tree.newick == build_tree(genomes, outgroup="6", threads=4).newick
+    tree = build_tree(genomes, method=method, outgroup="6", threads=1)
+    assert tree.newick == build_tree(genomes, method=method, outgroup="6", threads=4).newick
     support = {
         frozenset(tip.name for tip in clade.get_terminals()): clade.confidence
         for clade in tree.to_biopython().get_nonterminals()
@@ -148,7 +149,7 @@ def test_the_command_from_genomes_or_their_matrix_and_its_drawings(rng, cli, tmp
     write_fasta(tmp_path / "set.fa", genomes)
     distance_matrix(genomes).write(tmp_path / "set.phy")
     direct, indirect = (
-        parse(cli("tree", source, "--draw", drawing).stdout)
+        parse(cli("tree", source, "--method", "bme", "--draw", drawing).stdout)
         for source, drawing in [("set.fa", "a.svg"), ("set.phy", "b.png")]
     )
     assert direct.length() == pytest.approx(indirect.length())
@@ -176,7 +177,7 @@ def test_a_ladder_of_100000_tips_is_ordinary(tmp_path):
     assert read_tree(tmp_path / "ladder.nwk").root.clades[1].name == "t99998"
 
 
-@pytest.mark.parametrize(("name", "least"), [("mammal_mito", 22), ("grass_plastomes", 14)])
+@pytest.mark.parametrize(("name", "least"), [("mammal_mito", 23), ("grass_plastomes", 14)])
 def test_real_genomes_fall_into_their_groups(shared, tmp_path, name, least):
     folder = shared / "data/genomes"
     build_tree(read_records(folder / name / "genomes.fa.gz")).write(tmp_path / "tree.nwk")

@@ -13,11 +13,11 @@ from rankseq.phylo.trees import Method, build_tree
 @options.output
 @click.option(
     "--method",
-    type=click.Choice(["bme", "nj", "upgma"]),
-    default="bme",
-    show_default=True,
-    help="bme is neighbour joining, refined by balanced minimum evolution.",
+    type=click.Choice(["ml", "bme", "nj", "upgma"]),
+    help="ml is maximum likelihood. bme is neighbour joining, refined by balanced minimum evolution."
+    "  [default: ml for small genomes while it takes seconds, else bme]",
 )
+@click.option("--alignment", metavar="FILE", help="Also write the alignment, as FASTA. The method is then ml.")
 @click.option("--outgroup", multiple=True, metavar="NAME", help="Root on the edge to this genome. May be repeated.")
 @click.option("--midpoint", is_flag=True, help="Root halfway between the farthest genomes.")
 @click.option(
@@ -25,7 +25,7 @@ from rankseq.phylo.trees import Method, build_tree
     "--bootstrap",
     type=int,
     metavar="N",
-    help="Replicates for support values.  [default: 100, up to 200 genomes]",
+    help="Replicates for support values.  [default: 100; from distances, up to 200 genomes]",
 )
 @options.draw("the tree and a heat map")
 @options.p_and_m
@@ -35,7 +35,8 @@ from rankseq.phylo.trees import Method, build_tree
 def command(
     genomes: tuple[str, ...],
     output: str,
-    method: Method,
+    method: Method | None,
+    alignment: str | None,
     outgroup: tuple[str, ...],
     midpoint: bool,
     bootstrap: int | None,
@@ -49,13 +50,16 @@ def command(
     """Build a tree of genomes, as Newick.
 
     GENOMES is a FASTA file with a genome in each record, a folder or several files with one in each, a saved
-    index, or a distance matrix as TSV or PHYLIP.
+    index, an alignment, or a distance matrix as TSV or PHYLIP. In a folder, the FASTQ files of a sample's reads are a
+    genome too.
     """
-    options.check_paths(inputs=list(genomes), outputs=[output, draw, report])
+    if alignment and method not in (None, "ml"):
+        raise click.UsageError("--alignment needs --method ml")
+    options.check_paths(inputs=list(genomes), outputs=[output, alignment, draw, report])
     with progress("pairs") as update:
         tree = build_tree(
             options.one_or_many(genomes),
-            method=method,
+            method="ml" if alignment else method,
             outgroup=outgroup,
             midpoint=midpoint,
             bootstrap=bootstrap,
@@ -66,12 +70,9 @@ def command(
             progress=update,
         )
     tree.write(output)
+    if alignment:
+        tree.write_alignment(alignment)
     write_report(tree, report)
     if draw:
         tree.draw(draw)
-    if tree.distances and tree.distances.subject:
-        tell(tree.distances.describe())
-    tell(
-        f"{method} tree"
-        + (f", with support from {tree.replicates} replicates" if tree.replicates else ", without support values")
-    )
+    tell("\n".join(tree.describe_method()))

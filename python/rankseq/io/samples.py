@@ -59,9 +59,17 @@ def find_samples(samples: Samples) -> list[Sample]:
 
 
 def _samples_in_folder(folder: str) -> list[Sample]:
+    samples = group_read_files(os.path.join(folder, name) for name in sorted(os.listdir(folder)))
+    if not samples:
+        raise InputError("the folder has no read files (.fq, .fastq, .fa, .fasta, ...)", folder)
+    return samples
+
+
+def group_read_files(paths: Iterable[str]) -> list[Sample]:
+    """The samples of those files that are named as reads are, by name."""
     stems: dict[str, str] = {}
-    for name in sorted(os.listdir(folder)):
-        path = os.path.join(folder, name)
+    for path in paths:
+        name = os.path.basename(path)
         match = _READ_FILE.fullmatch(os.fsencode(name).decode(errors="replace"))
         if match is None or name.startswith(".") or os.path.isdir(path):
             continue
@@ -75,8 +83,6 @@ def _samples_in_folder(folder: str) -> list[Sample]:
         sample, lane, read = _parse_stem(stem, paired)
         if not read.startswith("I") and lanes[sample][lane].setdefault(read, path) != path:
             raise InputError(f"it stands for the same reads as {lanes[sample][lane][read]}. Use a sample sheet", path)
-    if not lanes:
-        raise InputError("the folder has no read files (.fq, .fastq, .fa, .fasta, ...)", folder)
     return [Sample(name, _as_lanes(lanes[name])) for name in sorted(lanes)]
 
 

@@ -1,6 +1,8 @@
 from .backbone import Backbone as Backbone
 from .distances import DistanceMatrix as DistanceMatrix
 from .distances import distance_matrix as distance_matrix
+from .pairs import GenomePairs as GenomePairs
+from .pairs import distance_pairs as distance_pairs
 from .placements import Placements as Placements
 from .placements import place as place
 from .trees import Tree as Tree

@@ -16,6 +16,8 @@ from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Columns, Result
 from rankseq.io.table import write_table
+from rankseq.phylo.collection import GenomeGrid, check_parameters
+from rankseq.phylo.pairs import GenomePairs, check_max_distance
 from rankseq.settings import thread_count
 
 if TYPE_CHECKING:
@@ -77,6 +79,18 @@ class DistanceMatrix(Result):
         """The pairs that share too little to measure. Their distance is the cap, 1."""
         return [] if self.raw else self._core.unrelated(sys.maxsize)[1]
 
+    def pairs(self, max_distance: float | None = None) -> pandas.DataFrame:
+        """Each pair once, or those within `max_distance`, with the columns of `GenomePairs`."""
+        return self.to_pairs(max_distance).to_frame()
+
+    def to_pairs(self, max_distance: float | None = None) -> GenomePairs:
+        """The same, as the result that `distance_pairs` gives."""
+        check_max_distance(max_distance)
+        pairs = self._core.pairs(max_distance)
+        if pairs is None:
+            raise UsageError("ANI and aligned fractions come only with calibrated distances that were measured here")
+        return GenomePairs(pairs, self.p, self.m, max_distance, self.subject, self.files)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Numbers:
         return self.values if dtype is None else self.values.astype(dtype)
 
@@ -135,12 +149,6 @@ class DistanceMatrix(Result):
         return Page("Distances", sentence(answer), self.paint, caption, details, {"The nearest to each": table})
 
 
-def choose_parameters(genomes: GenomeSet, p: int | None, m: int | None) -> tuple[int, int]:
-    if not all(value is None or 0 <= value < 2**32 for value in (p, m)):
-        raise UsageError("p and m must be positive and below 2^32")
-    return _core.choose_parameters(genomes._packed, p, m)
-
-
 def distance_matrix(
     genomes: GenomeSet | Genomes,
     queries: GenomeSet | Genomes | None = None,
@@ -154,13 +162,13 @@ def distance_matrix(
 ) -> DistanceMatrix:
     """All genomes against all or, given `queries`, a row for each of those against the genomes.
 
-    The distance is a calibrated LRD, in substitutions per site. It does not depend on strand, start, contigs or
-    missing parts.
+    The distance is in substitutions per site. It does not depend on strand, start, contigs or missing parts. A pair
+    that shares too little to measure gets the cap, 1.
 
     Parameters
     ----------
     genomes, queries : Index, path, or sequences
-        Anything that `Index` takes. A `str` is a path.
+        Anything that `Index` takes. A `str` is a path. In a folder or a list of paths, a genome may be a set of reads.
     p, m : int, optional
         The length of the p-mers, and how far one may move. By default they are chosen from `genomes`.
     raw : bool
@@ -181,16 +189,18 @@ def distance_matrix(
     >>> distance_matrix({"x": "CCGAATACG", "y": "TGACTCA"}, p=1, m=10, raw=True).values.tolist()
     [[0, 31], [31, 0]]
     """
-    if part and (raw or queries is not None or not 1 <= part[0] <= part[1] < 2**31):
-        raise UsageError("a part is from 1 to the number of parts, and is of calibrated distances of all against all")
+    if not raw:
+        grid = GenomeGrid.read(genomes, queries, part, (p, m), threads)
+        matrix = _core.distance_matrix(grid.request, thread_count(threads), progress)
+        return DistanceMatrix(matrix, *grid.p_and_m, raw, grid.subject, grid.files)
+    if part:
+        raise UsageError("a part is of calibrated distances, not of raw ones")
+    check_parameters(p, m)
     sets = tuple(as_genome_set(each, threads) for each in (queries, genomes) if each is not None)
-    if raw and m is None:
+    if m is None:
         # Raw LRD follows no diagonal, so m alone has to span the drift that indels add up to.
         m = max(*sets[-1].genomes.values(), 100) // _GENOME_LENGTHS_PER_RAW_M
-    chosen = choose_parameters(sets[-1], p, m)
     columns = None if queries is None else sets[1]._packed
-    matrix = _core.distances(
-        sets[0]._packed, columns, chosen, raw, part and (part[0] - 1, part[1]), thread_count(threads), progress
-    )
+    matrix, p = _core.raw_distances(sets[0]._packed, columns, p, m, thread_count(threads), progress)
     subject = " against ".join(each.describe() for each in sets)
-    return DistanceMatrix(matrix, *chosen, raw, subject, [file for each in sets for file in each.files])
+    return DistanceMatrix(matrix, p, m, raw, subject, [file for each in sets for file in each.files])

@@ -5,34 +5,31 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 from rankseq import _core
 from rankseq.draw.page import Page, sentence
-from rankseq.errors import InputError, UsageError
-from rankseq.index import GenomeSet, as_genome_set
+from rankseq.errors import InputError, UsageError, warn_of
+from rankseq.index import GenomeSet
 from rankseq.io.genomes import Genomes
 from rankseq.io.names import is_workbook
 from rankseq.io.output import Destination, open_output
 from rankseq.io.results import Columns, Result, columns_of_rows
-from rankseq.io.sequences import is_path
+from rankseq.io.sequences import Path, is_path
 from rankseq.io.trees import to_biopython
-from rankseq.phylo.distances import DistanceMatrix, choose_parameters
+from rankseq.phylo.collection import check_parameters, read_collection
+from rankseq.phylo.distances import DistanceMatrix
 from rankseq.settings import check_seed, thread_count
 
 if TYPE_CHECKING:
     import pandas
     from Bio.Phylo import BaseTree
     from matplotlib.figure import Figure
-    from numpy.typing import NDArray
 
-    from rankseq.arrays import Numbers
+    from rankseq.arrays import Numbers, Reals
 
-Method: TypeAlias = Literal["bme", "nj", "upgma"]
+Method: TypeAlias = Literal["ml", "bme", "nj", "upgma"]
 
-# Support values come by default up to this many genomes, where they cost next to nothing.
-_MOST_WITH_DEFAULT_SUPPORT = 200
-_DEFAULT_REPLICATES = 100
 _MOST_REPLICATES = 10_000
 # By custom, a split with this percentage of support is taken as reliable.
 _GOOD_SUPPORT = 70
@@ -51,6 +48,8 @@ class Tree(Result):
         None if they were given as a large array or file.
     replicates : int
         How many resamplings the support values rest on.
+    method : str
+        The one that was asked for, or chosen.
 
     Examples
     --------
@@ -63,6 +62,10 @@ class Tree(Result):
     distances: DistanceMatrix | None = None
     replicates: int = 0
     files: Sequence[object] = field(default=(), repr=False)
+    method: Method = "bme"
+    #: What the tree was made from, in words, where the distances do not tell.
+    basis: str = ""
+    _alignment: bytes = field(default=b"", repr=False)
 
     @property
     def newick(self) -> str:
@@ -77,6 +80,19 @@ class Tree(Result):
     def write(self, destination: Destination) -> None:
         with open_output(destination, self.files) as file:
             file.write(self.newick.encode() + b"\n")
+
+    def write_alignment(self, destination: Destination) -> None:
+        """Writes the alignment of a tree by maximum likelihood, as FASTA."""
+        if not self._alignment:
+            raise UsageError(f"a {self.method} tree has no alignment; an ml tree has")
+        with open_output(destination, self.files) as file:
+            file.write(self._alignment)
+
+    def describe_method(self) -> list[str]:
+        """What was compared and how, a line at a time."""
+        measured = self.distances.describe().splitlines() if self.distances and self.distances.subject else []
+        support = f"with support from {self.replicates:,} replicates" if self.replicates else "without support values"
+        return [*measured, f"{self.method} tree{self.basis}, {support}"]
 
     def paint(self, figure: Figure) -> None:
         from rankseq.draw.trees import paint_tree
@@ -101,15 +117,15 @@ class Tree(Result):
     def page(self) -> Page:
         caption = "The length of a path is the distance between its genomes."
         if self.replicates:
-            caption += f" A number is the percentage of {self.replicates:,} resamplings that have that split."
-        return Page("Tree", sentence(self.describe()), self.paint, caption)
+            caption += f" A number is the percentage of {self.replicates:,} resamplings that support that split."
+        return Page("Tree", sentence(self.describe()), self.paint, caption, self.describe_method())
 
 
 def build_tree(
     data: GenomeSet | Genomes | DistanceMatrix | pandas.DataFrame | Numbers,
     names: Iterable[str] | None = None,
     *,
-    method: Method = "bme",
+    method: Method | None = None,
     outgroup: str | Iterable[str] = (),
     midpoint: bool = False,
     bootstrap: int | None = None,
@@ -119,24 +135,25 @@ def build_tree(
     threads: int | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> Tree:
-    """A tree of genomes, by their calibrated LRD distances, or of a distance matrix.
+    """A tree of genomes, of their alignment, or of a distance matrix.
 
     Parameters
     ----------
     data : genomes or distances
         Anything that `Index` takes, a `DistanceMatrix`, a DataFrame, a square array, or a matrix file. A `str` is a
-        path.
+        path. If a matrix has nothing above 1, that value is the cap, and is taken as missing.
     names : iterable of str, optional
         For the rows of an array or a DataFrame.
-    method : {"bme", "nj", "upgma"}
-        Neighbour joining refined by balanced minimum evolution, plain neighbour joining, or UPGMA.
+    method : {"ml", "bme", "nj", "upgma"}, optional
+        Maximum likelihood, neighbour joining refined by balanced minimum evolution, plain neighbour joining, or UPGMA.
+        By default "ml" for genes, organelles and viruses while it takes seconds, and otherwise "bme".
     outgroup : str or iterable of str
         Root on the edge to these genomes. Without this or `midpoint`, only a UPGMA tree is rooted.
     midpoint : bool
         Root halfway between the two farthest genomes.
     bootstrap : int, optional
-        How often to resample blocks of the genomes for support values: by default 100, or never for more than 200
-        genomes.
+        How often to resample blocks of the genomes for support values: by default 100, or never for the
+        distances of more than 200 genomes.
     p, m : int, optional
         As for `distance_matrix`. Only for genomes.
     seed : int
@@ -164,7 +181,7 @@ def build_tree(
         "outgroup": outgroup,
         "midpoint": midpoint,
         "seed": check_seed(seed),
-        "replicates": 0,
+        "replicates": bootstrap,
     }
     if names is not None and (isinstance(data, DistanceMatrix) or not hasattr(data, "__array__")):
         raise UsageError("names are for an array or a DataFrame; these genomes or distances have their own")
@@ -174,45 +191,67 @@ def build_tree(
             raise UsageError("support values need the genomes, not only their distances")
         if p is not None or m is not None:
             raise UsageError("p and m are for measuring genomes, and these are distances already")
-        return _from_distances(source or data, names, options, [data])
-    genomes = as_genome_set(data, threads, source)
-    if unknown := set(outgroup) - set(genomes.genomes):
+        given = source or cast("DistanceMatrix | Path | pandas.DataFrame | Numbers", data)
+        return _from_distances(given, names, options, [data], method or "bme")
+    check_parameters(p, m)
+    genomes = read_collection(data, threads, source=source, method=method)
+    if unknown := set(outgroup) - set(genomes.names):
         raise InputError(f"there is no genome {min(unknown)!r}", "the outgroup")
-    if bootstrap is None:
-        bootstrap = _DEFAULT_REPLICATES if len(genomes.genomes) <= _MOST_WITH_DEFAULT_SUPPORT else 0
-    chosen = choose_parameters(genomes, p, m)
-    tree, matrix = _core.tree_from_genomes(
-        genomes._packed, chosen, options | {"replicates": bootstrap}, thread_count(threads), progress
+    chosen = genomes.choose_parameters(p, m)
+    built = _core.tree_from_genomes(genomes.core, chosen, options, thread_count(threads), progress)
+    is_given = built["method"] == "ml" and genomes.core.has_alignment()
+    if not is_given and (note := genomes.core.gap_note()):
+        warn_of([note])
+    basis = f" of {'the given' if is_given else 'an'} alignment of {built['columns']:,} columns" * bool(
+        built["columns"]
     )
-    distances = DistanceMatrix(matrix, *chosen, subject=genomes.describe(), files=genomes.files)
-    return Tree(tree, distances, bootstrap, genomes.files)
+    distances = DistanceMatrix(built["matrix"], *chosen, subject=genomes.describe(), files=genomes.files)
+    return Tree(
+        built["tree"], distances, built["replicates"], genomes.files, built["method"], basis, built["alignment"]
+    )
 
 
-def _from_distances(data: Any, names: Iterable[str] | None, options: Mapping[str, object], files: list[Any]) -> Tree:
+def _from_distances(
+    data: DistanceMatrix | _core.Source | Path | pandas.DataFrame | Numbers,
+    names: Iterable[str] | None,
+    options: Mapping[str, object],
+    files: Sequence[object],
+    method: Method,
+) -> Tree:
+    distances: DistanceMatrix | None
     if isinstance(data, DistanceMatrix):
         if not data._core.is_symmetric():
             raise InputError("a tree needs the distances of all against all")
-        return Tree(_core.tree_from_distances(data._core, options, False)[0], data, files=data.files)
-    if isinstance(data, _core.Source) or is_path(data):
-        from rankseq.phylo.matrix_file import read_matrix
-
-        data = read_matrix(data)
+        tree, missing, _ = _core.tree_from_distances(data._core, options, not data.raw, False)
+        distances = data
+        files = data.files
     else:
-        data, files = _named_array(data, names), []
-    tree, matrix = _core.tree_from_distances(data, options, 8 * len(data[0]) ** 2 < _MOST_BYTES_KEPT)
-    return Tree(tree, DistanceMatrix(matrix) if matrix else None, files=files)
+        given: tuple[list[str], _core.MatrixParser | Reals]
+        if isinstance(data, _core.Source) or is_path(data):
+            from rankseq.phylo.matrix_file import read_matrix
+
+            given = read_matrix(data)
+        else:
+            given = _named_array(data, names)
+            files = []
+        tree, missing, matrix = _core.tree_from_distances(
+            given, options, True, 8 * len(given[0]) ** 2 < _MOST_BYTES_KEPT
+        )
+        distances = DistanceMatrix(matrix) if matrix else None
+    basis = f" that takes the {missing:,} pair(s) at {_core.DISTANCE_CAP:g} as missing" if missing else ""
+    return Tree(tree, distances, 0, files, method, basis)
 
 
-def _named_array(data: Any, names: Iterable[str] | None) -> tuple[list[str], NDArray[Any]]:
+def _named_array(data: pandas.DataFrame | Numbers, names: Iterable[str] | None) -> tuple[list[str], Reals]:
     import numpy
 
     if hasattr(data, "columns"):
-        if set(map(str, data.index)) != set(map(str, data.columns)):
+        frame = cast("pandas.DataFrame", data)
+        rows = list(map(str, frame.index))
+        if set(rows) != set(map(str, frame.columns)):
             raise InputError("its rows and columns must have the same names", "the matrix")
-        names, data = (
-            data.index if names is None else names,
-            data.rename(columns=str)[list(map(str, data.index))],
-        )
+        names = rows if names is None else names
+        data = frame.rename(columns=str)[rows]
     values = numpy.asarray(data)
     values = numpy.ascontiguousarray(values, numpy.float32 if values.dtype == numpy.float32 else numpy.float64)
     if values.ndim != 2:

@@ -2,6 +2,7 @@
 
 mod align;
 mod call;
+mod distances;
 mod index;
 mod io;
 mod linkage;
@@ -30,6 +31,9 @@ mod _core {
     #[pymodule_export]
     use super::{
         align::PyAligner,
+        distances::{
+            PyCollection, PyMatrix, PyPairs, choose_parameters, distance_matrix, distance_pairs, raw_distances,
+        },
         index::{PyIndex, PyReference},
         io::{Reader, Source},
         linkage::{components, merges},
@@ -37,7 +41,7 @@ mod _core {
         matrix_file::MatrixParser,
         metrics::{StringComparison, Texts, homologues},
         patterns::Patterns,
-        phylo::{Matrix, choose_parameters, distances, tree_from_distances, tree_from_genomes},
+        phylo::{tree_from_distances, tree_from_genomes},
         place::Backbone,
         score::score_genomes,
         segment::{GeneSource, Genes, write_codons},

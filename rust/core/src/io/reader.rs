@@ -156,6 +156,11 @@ impl Reader {
         Ok(())
     }
 
+    /// What the user should know if so many gaps were dropped.
+    pub fn gap_note(&self, gaps: usize) -> Option<String> {
+        (gaps > 0).then(|| format!("{}: dropped {} gap character(s)", self.name, with_commas(gaps as u64)))
+    }
+
     /// What the user should know about the records read so far.
     pub fn notes(&self) -> Vec<String> {
         let gaps = match &self.origin {
@@ -166,13 +171,13 @@ impl Reader {
         let more = if self.skipped > self.first_skipped.len() as u64 { ", ..." } else { "" };
         let skipped = format!("{} empty record(s): {}{more}", with_commas(self.skipped), self.first_skipped.join(", "));
         [
-            (gaps > 0, format!("dropped {} gap character(s)", with_commas(gaps as u64))),
             (self.skipped > 0, format!("skipped {skipped}")),
             (self.phred64, "converted Phred+64 qualities to Phred+33".into()),
             (lacks_closing_block, unclosed.into()),
         ]
         .into_iter()
         .filter_map(|(applies, note)| applies.then(|| format!("{}: {note}", self.name)))
+        .chain(self.gap_note(gaps))
         .collect()
     }
 }

@@ -5,14 +5,13 @@ use std::io::{BufWriter, Write};
 use rustc_hash::FxHashSet;
 
 use crate::error::with_commas;
-use crate::index::Reference;
 use crate::io::cell;
 use crate::parallel::checkpoint;
 use crate::store::{ArrayMut, zeroed_vec};
 use crate::tree::newick::rounded;
 use crate::{Error, Result};
 
-/// 8 GiB of values: 32,768 genomes against themselves. Larger matrices are computed in blocks.
+/// 12 GiB: 32,768 genomes against themselves. Larger matrices are computed in blocks.
 const MOST_CELLS: usize = 1 << 30;
 /// A triangle of 20 GB.
 const MOST_TAXA: usize = 100_000;
@@ -24,22 +23,55 @@ pub struct Matrix {
     pub columns: Vec<String>,
     /// Row by row.
     pub values: Vec<f64>,
+    /// Likewise, or empty if the distances were not measured here.
+    pub aligned_fractions: Vec<f32>,
     pub symmetric: bool,
+    /// If the rows are a run of the columns, where that starts.
+    pub first_row: Option<usize>,
     /// These rows follow others, so they are written without a header.
     pub continues: bool,
 }
 
-impl Matrix {
-    pub(super) fn zeroed(rows: &Reference, columns: Option<&Reference>) -> Result<Self> {
-        Self::named(rows.genome_names(), columns.unwrap_or(rows).genome_names(), columns.is_none())
+/// Seven significant digits, or a whole number as it is.
+pub(super) fn write_number(out: &mut impl Write, value: f64) -> std::io::Result<()> {
+    if value.fract() == 0.0 {
+        return write!(out, "{value}");
     }
+    // Nearly all distances lie here, and the general way takes ten times as long.
+    let Some(zeros) = [0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6]
+        .iter()
+        .position(|&least| (least..0.9999999 * 10.0 * least).contains(&value))
+    else {
+        return write!(out, "{}", rounded(value));
+    };
+    out.write_all(&b"0.00000"[..2 + zeros])?;
+    let digits = (value * 10u64.pow(7 + zeros as u32) as f64 + 0.5) as u32;
+    out.write_all(itoa::Buffer::new().format(digits).trim_end_matches('0').as_bytes())
+}
 
-    pub(super) fn named(rows: Vec<String>, columns: Vec<String>, symmetric: bool) -> Result<Self> {
+impl Matrix {
+    /// With this value in every cell. Without `columns` it is all against all, and 0 on the diagonal.
+    pub(super) fn filled(rows: Vec<String>, columns: Option<Vec<String>>, value: f64) -> Result<Self> {
+        let symmetric = columns.is_none();
+        let columns = columns.unwrap_or_else(|| rows.clone());
         if rows.len() * columns.len() > MOST_CELLS {
-            let cause = format!("a matrix may have {} cells. Compute it in parts", with_commas(MOST_CELLS as u64));
+            let most = with_commas(MOST_CELLS as u64);
+            let cause = format!("a matrix may have {most} cells. Compute it in parts, or ask for pairs");
             return Err(Error::in_file("the genomes", cause));
         }
-        Ok(Self { values: zeroed_vec(rows.len() * columns.len())?, rows, columns, symmetric, continues: false })
+        let mut values = zeroed_vec(rows.len() * columns.len())?;
+        values.fill(value);
+        values.iter_mut().step_by(columns.len() + 1).filter(|_| symmetric).for_each(|cell| *cell = 0.0);
+        let first_row = symmetric.then_some(0);
+        Ok(Self { rows, columns, values, aligned_fractions: Vec::new(), symmetric, first_row, continues: false })
+    }
+
+    pub(super) fn set_measured(&mut self, row: usize, column: usize, distance: f64, aligned_fraction: f64) {
+        self.set(row, column, distance);
+        self.aligned_fractions[row * self.columns.len() + column] = aligned_fraction as f32;
+        if self.symmetric {
+            self.aligned_fractions[column * self.columns.len() + row] = aligned_fraction as f32;
+        }
     }
 
     pub(super) fn set(&mut self, row: usize, column: usize, value: f64) {
@@ -78,7 +110,7 @@ impl Matrix {
             }
             for &value in row {
                 out.write_all(if phylip { b" " } else { b"\t" })?;
-                if value.fract() == 0.0 { write!(out, "{value}")? } else { write!(out, "{}", rounded(value))? }
+                write_number(&mut out, value)?;
             }
             out.write_all(b"\n")?;
         }
@@ -139,7 +171,15 @@ impl Triangle {
     pub fn to_matrix(&self, names: &[String]) -> Matrix {
         let values =
             (0..self.taxa * self.taxa).map(|cell| self.get(cell / self.taxa, cell % self.taxa) as f64).collect();
-        Matrix { rows: names.to_vec(), columns: names.to_vec(), values, symmetric: true, continues: false }
+        Matrix {
+            rows: names.to_vec(),
+            columns: names.to_vec(),
+            values,
+            aligned_fractions: Vec::new(),
+            symmetric: true,
+            first_row: Some(0),
+            continues: false,
+        }
     }
 
     pub fn try_clone(&self) -> Result<Self> {

@@ -23,6 +23,9 @@ mod table_row;
 mod tables;
 
 pub use backbone::{Backbone, Basis, References};
+pub(super) use columns::{Columns, is_alignment};
+pub(super) use model::SubstitutionModel;
 pub use placement::Ranks;
+pub(super) use site_patterns::SitePatterns;
 pub use stream::{Outputs, Placed, QuerySet, place_stream};
 pub use table_row::TableRow;

@@ -1,0 +1,17 @@
+//! Trees by maximum likelihood, under GTR with gamma-distributed rates.
+//!
+//! `plan` says how the genomes are aligned. `search` starts from a distance tree and moves subtrees while the
+//! likelihood rises, and `support` resamples the columns. Both ask `likelihood`, whose arithmetic is in `kernels`.
+//! The aligning and the fitting of the model are those of placement.
+
+mod inference;
+mod kernels;
+mod likelihood;
+mod plan;
+mod search;
+mod spectrum;
+mod support;
+mod topology;
+
+pub use inference::likeliest_tree;
+pub use plan::{AlignmentPlan, MultipleAlignment};
