@@ -48,7 +48,6 @@ impl Scope {
                 hits_per_tile: base.hits_per_tile + genomes * each.hits_per_tile,
                 word_hits: base.word_hits + genomes * each.word_hits,
                 spaced_hits: base.spaced_hits + genomes * each.spaced_hits,
-                ..base
             },
         }
     }

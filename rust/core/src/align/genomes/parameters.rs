@@ -38,9 +38,9 @@ pub struct GenomeParameters {
 
 pub const GENOMES: GenomeParameters = GenomeParameters {
     piece_length: 150,
-    base_budget: SeedBudget { hits_per_tile: 8, repeat_sample: None, word_hits: 300, spaced_hits: 3000 },
-    budget_per_genome: SeedBudget { hits_per_tile: 3, repeat_sample: None, word_hits: 40, spaced_hits: 100 },
-    nearest_budget: SeedBudget { hits_per_tile: 6, repeat_sample: None, word_hits: 40, spaced_hits: 600 },
+    base_budget: SeedBudget { hits_per_tile: 8, word_hits: 300, spaced_hits: 3000 },
+    budget_per_genome: SeedBudget { hits_per_tile: 3, word_hits: 40, spaced_hits: 100 },
+    nearest_budget: SeedBudget { hits_per_tile: 6, word_hits: 40, spaced_hits: 600 },
     bases_per_substitution: 50,
     nearest_bases_per_substitution: 14,
     homologue_lrd: Fraction(1, 2),

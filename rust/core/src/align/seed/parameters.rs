@@ -5,9 +5,6 @@
 pub struct SeedBudget {
     /// The first round skips a tile with more hits.
     pub hits_per_tile: usize,
-    /// A read whose seeds have more hits than this is in a repeat. That many are sampled first, and then only the
-    /// seeds that rule out the other copies are followed. None if every good place is wanted, not only the best.
-    pub repeat_sample: Option<usize>,
     /// For all contiguous seeds together.
     pub word_hits: usize,
     /// For the spaced seeds of each strand.
@@ -17,6 +14,9 @@ pub struct SeedBudget {
 pub struct SeedParameters {
     /// The aligner's budget. Larger ones trade time for MAPQ in repeats: see `benchmarks/repeats.py`.
     pub budget: SeedBudget,
+    /// A read whose seeds have more hits than this is in a repeat, and follows only those that rule out the other copies.
+    /// Without that, reads of human DNA take 40% longer.
+    pub repeat_hits: usize,
     /// Seeding stops once every unseen place must have this many more differences than the best one. At Illumina's
     /// error rates, three put a rival beyond MAPQ 60.
     pub safe_lead: u32,
@@ -38,7 +38,8 @@ pub struct SeedParameters {
 }
 
 pub const SEEDING: SeedParameters = SeedParameters {
-    budget: SeedBudget { hits_per_tile: 8, repeat_sample: Some(48), word_hits: 300, spaced_hits: 4000 },
+    budget: SeedBudget { hits_per_tile: 8, word_hits: 300, spaced_hits: 4000 },
+    repeat_hits: 48,
     safe_lead: 3,
     sampled_copies: 16,
     chance_flank_mean: 4.25,

@@ -1,6 +1,6 @@
 //! The order of the seeding rounds, for the aligner and for the search of many genomes alike.
 
-use super::parameters::SeedBudget;
+use super::parameters::{SEEDING, SeedBudget};
 use super::seeder::{SeedBound, Seeder};
 use crate::align::aligner::MapContext;
 use crate::align::alignment::Candidate;
@@ -11,8 +11,6 @@ use crate::align::trace::trace;
 pub enum Round {
     /// A few seeds that cover the read and do not overlap. Most reads need no more.
     Tiles,
-    /// In a repeat, a few hits, to learn how well the read can align.
-    RepeatSample,
     /// In a repeat, just enough seeds to rule out the other copies.
     Distinguishing,
     /// All contiguous seeds, rarest first.
@@ -24,7 +22,6 @@ impl Round {
     fn describe(self) -> &'static str {
         match self {
             Self::Tiles => "seeds that tile the read",
-            Self::RepeatSample => "the read is in a repeat, so a sample of its rarest seeds' hits",
             Self::Distinguishing => "the read is in a repeat, so the rarest seeds that can rule out other copies",
             Self::Words => "all seeds, rarest first",
             Self::Spaced => "spaced seeds whose flanks look related",
@@ -37,7 +34,8 @@ pub trait Examiner {
     /// Returns whether no further round is needed.
     fn examine(&mut self, round: Round, candidates: &[Candidate], bound: SeedBound) -> bool;
 
-    /// The differences that every unseen place must have for the best so far to be safe. None before the first hit.
+    /// The differences that every unseen place must have for the best so far to be safe.
+    /// None before the first hit, or if every good place is wanted and not only the best.
     fn differences_needed(&self) -> Option<u32>;
 }
 
@@ -65,21 +63,12 @@ pub fn later_rounds<'a>(
     budget: SeedBudget,
     examiner: &mut impl Examiner,
 ) {
-    if let Some(sample) = budget.repeat_sample
-        && seeder.look_up_all(query) > sample
+    if let Some(needed) = examiner.differences_needed()
+        && seeder.look_up_all(query) > SEEDING.repeat_hits
+        && seeder.follow_distinguishing(query, needed, budget.word_hits)
     {
-        if examiner.differences_needed().is_none() {
-            seeder.follow_rarest(query, sample);
-            if examine(context, query, seeder, Round::RepeatSample, examiner) {
-                return;
-            }
-        }
-        if let Some(needed) = examiner.differences_needed()
-            && seeder.follow_distinguishing(query, needed, budget.word_hits)
-        {
-            examine(context, query, seeder, Round::Distinguishing, examiner);
-            return;
-        }
+        examine(context, query, seeder, Round::Distinguishing, examiner);
+        return;
     }
     seeder.follow_rarest(query, budget.word_hits);
     if !examine(context, query, seeder, Round::Words, examiner)
@@ -94,7 +83,6 @@ pub fn later_rounds<'a>(
 mod tests {
     use super::*;
     use crate::align::options::Mode;
-    use crate::align::seed::SEEDING;
     use crate::align::testing::{aligner, forward, query, substituted};
     use crate::simulate::random_dna;
 
@@ -108,7 +96,7 @@ mod tests {
         }
 
         fn differences_needed(&self) -> Option<u32> {
-            self.0.first().map(|_| 1)
+            Some(2)
         }
     }
 
@@ -132,10 +120,10 @@ mod tests {
     }
 
     #[test]
-    fn a_repeat_is_sampled_and_then_told_apart() {
+    fn in_a_repeat_a_few_rare_seeds_are_enough() {
         let unit = random_dna(&mut fastrand::Rng::with_seed(5), 150);
         let own = substituted(&unit, [40, 110]);
         let copies = [vec![own.clone()], vec![unit; 100]].concat();
-        assert_eq!(rounds(&copies, &own), [(Round::RepeatSample, true), (Round::Distinguishing, true)]);
+        assert_eq!(rounds(&copies, &own), [(Round::Distinguishing, true)]);
     }
 }
