@@ -3,7 +3,6 @@
 //! LRD never picks the place. A deletion costs it more than five substitutions, so it would prefer a paralogue.
 
 mod parameters;
-mod shortlist;
 mod verifier;
 
 pub use verifier::Verifier;

@@ -17,9 +17,6 @@ pub struct VerifyParameters {
     pub close_substitutions: u64,
     /// The shortlist has room for those, and for as many other diagonals that their alignments turn out to cover.
     pub max_shortlisted: usize,
-    /// Candidates this close may be two sides of one indel, and share their savings. It is about the longest indel
-    /// that extension looks for.
-    pub max_neighbour_distance: i64,
     /// A candidate that saves less than this fraction of the most possible may be a chance hit, and must reach
     /// `Scoring::min_ungapped_score` to be extended.
     pub weak_saving: Fraction,
@@ -34,6 +31,5 @@ pub const VERIFICATION: VerifyParameters = VerifyParameters {
     max_extended: 12,
     close_substitutions: 3,
     max_shortlisted: 24,
-    max_neighbour_distance: 48,
     weak_saving: Fraction(1, 3),
 };

@@ -1,9 +1,9 @@
 //! Compares a read with each candidate without gaps, then extends the shortlist.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::parameters::VERIFICATION;
-use super::shortlist::{Shortlisted, rank};
 use crate::align::aligner::MapContext;
 use crate::align::alignment::{Alignment, Candidate, Cigar};
 use crate::align::extend::{Cutoffs, Extender};
@@ -18,6 +18,13 @@ use crate::seq::Packed;
 use crate::simd::vectorized;
 
 const LRD: DnaLrd = DnaLrd::READS;
+
+/// A candidate that needs gaps or clipping.
+struct Shortlisted {
+    candidate: Candidate,
+    /// How far its LRD lies below that of unrelated sequence.
+    saving: u64,
+}
 
 #[derive(Default)]
 pub struct Verifier {
@@ -86,7 +93,7 @@ impl Verifier {
                 trace!(context, query, Verify at candidate, "{} mismatch(es): {}", counts.mismatches(), added[0]);
             } else {
                 let saving = LRD.ceiling(read.len()) - LRD.between(read, &self.window);
-                self.shortlist.push(Shortlisted { candidate, own_saving: saving, saving });
+                self.shortlist.push(Shortlisted { candidate, saving });
                 trace!(
                     context, query, Verify at candidate, "{} mismatches, LRD {}: it may need gaps or clipping",
                     counts.mismatches(), LRD.ceiling(read.len()) - saving
@@ -110,6 +117,16 @@ impl Verifier {
         }
     }
 
+    /// Keeps the candidates of least LRD, best first.
+    fn rank_shortlist(&mut self) {
+        let order = |entry: &Shortlisted| (Reverse(entry.saving), entry.candidate);
+        if self.shortlist.len() > VERIFICATION.max_shortlisted {
+            self.shortlist.select_nth_unstable_by_key(VERIFICATION.max_shortlisted, order);
+            self.shortlist.truncate(VERIFICATION.max_shortlisted);
+        }
+        self.shortlist.sort_unstable_by_key(order);
+    }
+
     fn extend_shortlist(&mut self, first_rival: usize, context: MapContext, query: &Query, hits: &mut Vec<Alignment>) {
         let scoring = context.scoring(query);
         if is_unbeatable_tie(&hits[first_rival..], query, scoring) {
@@ -117,14 +134,14 @@ impl Verifier {
             return;
         }
         let max_saving = LRD.ceiling(query.len());
-        rank(&mut self.shortlist, max_saving);
+        self.rank_shortlist();
         // Earlier hits have no LRD yet, so theirs is estimated from their scores.
         let substitutions =
             least_loss(&hits[first_rival..], query, scoring).map(|loss| loss / scoring.substitution_loss());
         let hits_saving = substitutions.map_or(0, |count| max_saving.saturating_sub(LRD.substitution() * count as u64));
         let best_saving = hits_saving.max(self.shortlist[0].saving);
         let mut extended = 0;
-        for &Shortlisted { candidate, own_saving, saving } in &self.shortlist {
+        for &Shortlisted { candidate, saving } in &self.shortlist {
             let min_saving = if extended < VERIFICATION.always_extended {
                 VERIFICATION.promising_saving.of(best_saving)
             } else {
@@ -142,7 +159,7 @@ impl Verifier {
                 continue;
             }
             extended += 1;
-            let is_weak = !VERIFICATION.weak_saving.is_reached_by(own_saving, max_saving);
+            let is_weak = !VERIFICATION.weak_saving.is_reached_by(saving, max_saving);
             let cutoffs = Cutoffs {
                 min_ungapped_score: if is_weak { scoring.min_ungapped_score } else { 0 },
                 max_loss: max_rival_loss(&hits[first_rival..], query, scoring),
