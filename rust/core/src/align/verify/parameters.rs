@@ -3,9 +3,8 @@
 use crate::align::fraction::Fraction;
 
 pub struct VerifyParameters {
-    /// A place is dropped if it loses more than this multiple of what the best one loses...
-    pub rival_loss: Fraction,
-    /// ...plus this many substitutions. So far behind, it would not lower the MAPQ.
+    /// A place is dropped if it is certain to be more than this many substitutions behind the best. It would hardly
+    /// lower the MAPQ, and aligning such places makes reads of human DNA take 45% longer.
     pub rival_substitutions: i32,
     /// A candidate with mismatches in more than this fraction of its bases, plus one, probably needs a gap.
     pub max_ungapped_mismatches: Fraction,
@@ -23,7 +22,6 @@ pub struct VerifyParameters {
 }
 
 pub const VERIFICATION: VerifyParameters = VerifyParameters {
-    rival_loss: Fraction(5, 4),
     rival_substitutions: 3,
     max_ungapped_mismatches: Fraction(1, 10),
     always_extended: 3,

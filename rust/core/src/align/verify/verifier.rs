@@ -188,7 +188,7 @@ fn least_loss(hits: &[Alignment], query: &Query, scoring: &Scoring) -> Option<i3
 #[inline(always)]
 fn max_rival_loss(hits: &[Alignment], query: &Query, scoring: &Scoring) -> i32 {
     let margin = VERIFICATION.rival_substitutions * scoring.substitution_loss();
-    least_loss(hits, query, scoring).map_or(i32::MAX, |loss| VERIFICATION.rival_loss.of(loss) + margin)
+    least_loss(hits, query, scoring).map_or(i32::MAX, |loss| loss + margin)
 }
 
 /// Whether two of the `hits` tie at a score that no alignment with a gap or a clip can reach.
