@@ -29,8 +29,7 @@ fn count_strays<'a>(inwards: impl Iterator<Item = &'a ChainAnchor> + Clone) -> u
             break;
         }
         let indel = (outer.diagonal() - inner.diagonal()).abs();
-        let distance = (outer.query - inner.query).abs() - inner.len;
-        if FILLING.max_end_indel.is_exceeded_by(indel, matched) || distance > FILLING.max_end_distance * matched {
+        if FILLING.max_end_indel.is_exceeded_by(indel, matched) {
             strays = i + 1;
         }
     }

@@ -68,10 +68,9 @@ pub struct FillParameters {
     pub break_matches: i32,
     /// Anchors at the end of a chain are suspect until they match more than this many bases. They are dropped...
     pub trusted_end_bases: i64,
-    /// ...if an indel of more than this fraction of those bases parts them from the rest...
+    /// ...if an indel of more than this fraction of those bases parts them from the rest. Extension recovers them if
+    /// they are real.
     pub max_end_indel: Fraction,
-    /// ...or a distance of more than this multiple. Extension recovers them if they are real.
-    pub max_end_distance: i64,
     /// An anchor shorter than this may be a detour into another copy of a tandem repeat. It is skipped...
     pub max_detour_length: i64,
     /// ...if it lies more than this many diagonals off...
@@ -87,7 +86,6 @@ pub const FILLING: FillParameters = FillParameters {
     break_matches: 150,
     trusted_end_bases: 100,
     max_end_indel: Fraction(1, 2),
-    max_end_distance: 20,
     max_detour_length: 60,
     min_detour_shift: 4,
     detour_anchors: 3,
