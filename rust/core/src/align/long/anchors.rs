@@ -26,13 +26,13 @@ impl ChainAnchor {
 }
 
 #[derive(Default)]
-pub struct Anchors {
-    pub all: Vec<ChainAnchor>,
+struct AnchorList {
+    all: Vec<ChainAnchor>,
     /// By a hash of the diagonal, the latest anchor on it.
-    pub latest: Vec<u32>,
+    latest: Vec<u32>,
 }
 
-impl Anchors {
+impl AnchorList {
     /// Merges a hit into the latest anchor on its diagonal if they touch, or else starts a new one.
     #[inline(always)]
     fn add(&mut self, reverse: bool, hit: Occurrence, offset: usize, span: usize) {
@@ -56,7 +56,7 @@ impl Anchors {
 
 pub struct AnchorFinder<'a> {
     index: &'a Index,
-    pub anchors: Anchors,
+    anchors: AnchorList,
     pub seeds: Vec<Seed>,
     /// The seeds that are followed, with their hits.
     found: Vec<(Seed, &'a [Occurrence])>,
@@ -64,7 +64,7 @@ pub struct AnchorFinder<'a> {
 
 impl<'a> AnchorFinder<'a> {
     pub fn new(index: &'a Index) -> Self {
-        Self { index, anchors: Anchors::default(), seeds: Vec::new(), found: Vec::new() }
+        Self { index, anchors: AnchorList::default(), seeds: Vec::new(), found: Vec::new() }
     }
 
     /// Fills `anchors`, by strand and position in the reference, from the spaced seeds if given and else from the
@@ -82,6 +82,10 @@ impl<'a> AnchorFinder<'a> {
             (anchor.reverse as u64) << 63 | (anchor.target << 27 | anchor.query.min((1 << 27) - 1)) as u64
         });
         repetitive_fraction
+    }
+
+    pub fn anchors(&self) -> &[ChainAnchor] {
+        &self.anchors.all
     }
 
     fn follow_words(&mut self, query: &Query) -> f32 {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::anchors::{AnchorFinder, Anchors, ChainAnchor};
+use super::anchors::{ChainAnchor, AnchorFinder};
 use super::parameters::{ANCHORING, CHAINING};
 use crate::align::aligner::MapContext;
 use crate::align::kernel::MAX_ROWS;
@@ -61,15 +61,17 @@ impl<'a> Chainer<'a> {
             "{} {}seeds of {span} bases, {:.0}% of them too frequent to follow: {} anchor(s) in {} chain(s)",
             self.finder.seeds.len(),
             if spaced.is_some() { "spaced " } else { "" },
-            100.0 * if self.finder.anchors.all.is_empty() { 0.0 } else { self.repetitive_fraction },
-            self.finder.anchors.all.len(),
+            100.0 * if self.finder.anchors().is_empty() { 0.0 } else { self.repetitive_fraction },
+            self.finder.anchors().len(),
             self.chains.len()
         );
     }
 
     /// Finds each anchor's best predecessor.
     fn link(&mut self, reference: &Reference) {
-        let Anchors { all: anchors, latest: best_in_band } = &mut self.finder.anchors;
+        let anchors = self.finder.anchors();
+        // By a hash of its band of diagonals, the anchor that ends the best chain there.
+        let mut best_in_band = [0u32; ANCHORING.diagonal_slots];
         let band_of = |anchor: &ChainAnchor| (anchor.diagonal() >> CHAINING.band_bits) as usize;
         let slot = |band: usize| band % ANCHORING.diagonal_slots;
         self.links.clear();
@@ -122,7 +124,7 @@ impl<'a> Chainer<'a> {
 
     /// Follows the links back from the best ends. Each anchor joins one chain at most.
     fn collect_chains(&mut self, min_score: i32) {
-        let anchors = &self.finder.anchors.all;
+        let anchors = self.finder.anchors();
         let mut used = vec![false; anchors.len()];
         self.chains.clear();
         self.chained.clear();
