@@ -21,8 +21,8 @@ from rankseq.io.reads import estimate_bases, open_reads
 from rankseq.io.sequences import Letters, Sequences, as_bytes, is_one_sequence, is_path, name_of, open_sequences
 from rankseq.settings import thread_count
 
-Mode: TypeAlias = Literal["fast", "sensitive", "exact"]
-Format: TypeAlias = Literal["sam", "bam", "paf"]
+AlignMode: TypeAlias = Literal["fast", "sensitive", "exact"]
+AlignmentFormat: TypeAlias = Literal["sam", "bam", "paf"]
 
 # An iterable is aligned in batches of about this many bases.
 _BATCH_BASES = 2_000_000
@@ -64,7 +64,7 @@ class Aligner:
     def __init__(
         self,
         reference: Index | Genomes,
-        mode: Mode = "fast",
+        mode: AlignMode = "fast",
         *,
         circular: bool | str | Iterable[str] = False,
         p: int = 3,
@@ -73,7 +73,7 @@ class Aligner:
         max_divergence: float = 1.0,
         threads: int | None = None,
     ) -> None:
-        if mode not in get_args(Mode):
+        if mode not in get_args(AlignMode):
             raise UsageError(f"mode must be 'fast', 'sensitive' or 'exact', not {mode!r}")
         if max_lrd is not None and mode != "exact":
             raise UsageError("a maximum LRD applies to exact mode only; other modes take a maximum divergence")
@@ -164,7 +164,7 @@ class Aligner:
         mates: Sequences | None = None,
         output: Destination = "-",
         *,
-        format: Format | None = None,
+        format: AlignmentFormat | None = None,
         interleaved: bool | None = None,
         read_group: str | None = None,
         mapped_only: bool = False,
@@ -308,7 +308,7 @@ class Aligner:
             warn_of([f"on this reference, exact mode could take {hours:,.0f} hour(s) for each million reads"])
 
 
-def _format_of(output: Destination) -> Format:
+def _format_of(output: Destination) -> AlignmentFormat:
     match suffix_of(output):
         case "cram":
             raise UsageError("CRAM is not supported: write SAM and pipe it through 'samtools view -C'")

@@ -4,7 +4,7 @@ import time
 import click
 
 from rankseq import Aligner, _core
-from rankseq.align import Format, Mode
+from rankseq.align import AlignmentFormat, AlignMode
 from rankseq.cli import options
 from rankseq.cli.console import command_line, progress, tell, write_report
 from rankseq.io.names import suffix_of
@@ -55,8 +55,8 @@ def command(
     reads: str,
     mates: str | None,
     output: str,
-    format: Format | None,
-    mode: Mode,
+    format: AlignmentFormat | None,
+    mode: AlignMode,
     interleaved: bool | None,
     circular: bool,
     circular_contig: tuple[str, ...],

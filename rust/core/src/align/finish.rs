@@ -52,7 +52,8 @@ impl Finisher {
         if options.max_divergence < 1.0 {
             let too_far = |part: &mut Alignment| part.edits as f64 > options.max_divergence * part.columns() as f64;
             for part in out.extract_if(first.., too_far) {
-                trace!(context, query, Result at part.place(), "dropped: {} edits exceed the maximum divergence", part.edits);
+                let edits = part.edits;
+                trace!(context, query, Result at part.place(), "dropped: {edits} edits exceed the maximum divergence");
             }
         }
     }

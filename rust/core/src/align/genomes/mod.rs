@@ -1,6 +1,6 @@
 //! A read's least LRD to each of many genomes, for scoring and placement.
 //!
-//! The seeding rounds are the aligner's. Their candidates are compared by LRD alone, and the best in each genome is kept.
+//! The seeding rounds are the aligner's. Their candidates are compared by LRD alone, and each genome keeps its best.
 
 mod mapper;
 mod nearest;

@@ -102,7 +102,7 @@ impl LongRead<'_, '_> {
                 let place = self.align_chain(rival, part).filter(is_new);
                 places.extend(place);
             } else {
-                trace!(self.context, self.query, Chain at self.place(rival), "a rival, not aligned: score {}", rival.score);
+                trace!(self.context, self.query, Chain at self.place(rival), "unaligned rival: score {}", rival.score);
                 unaligned_rival = unaligned_rival.max(ratio);
             }
         }

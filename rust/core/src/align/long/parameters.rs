@@ -95,7 +95,7 @@ pub const FILLING: FillParameters = FillParameters {
 pub struct CoverParameters {
     /// Spaced seeds are not tried if contiguous ones align this much of the read...
     pub sufficient_coverage: Fraction,
-    /// ...with this much of a perfect score. They could add little, at ten times the cost.
+    /// ...with this much of a perfect score. Trying them anyway takes five times as long on HiFi reads.
     pub sufficient_score: Fraction,
     /// A part of the read shorter than this gets no record of its own, as it could seldom beat chance.
     pub min_part: usize,

@@ -23,7 +23,8 @@ pub struct PairParameters {
     /// The odds of a chimeric pair or a structural variant that joins two given places, against a proper pair.
     /// They equal a little over three mismatches, as does bwa mem's penalty for an unpaired read.
     pub improper_odds: f32,
-    /// A mate keeps this many of its alignments, which bounds the number of combinations. At most 64.
+    /// A mate keeps this many of its alignments, which bounds the number of combinations. It must not exceed 64,
+    /// the bits of `MateState::searched_beside`.
     pub max_kept: usize,
     /// The other mate is looked for beside this many of them, which bounds the time in a repeat...
     pub max_rescues: usize,

@@ -8,7 +8,7 @@ pub struct QualityParameters {
     /// Karlin and Altschul's K. It changes little between scoring schemes, and enters only as a logarithm.
     pub karlin_k: f32,
     /// Gaps lower lambda by the share `g * (linear + quadratic * g)`, where g is the summed weight of all gaps.
-    /// This is an approximation, checked on shuffled reads.
+    /// This is an approximation. Without it, 1.5% of unrelated and low-complexity reads map to a plastome, not 0.05%.
     pub gap_correction_linear: f32,
     pub gap_correction_quadratic: f32,
     /// Newton's method finds lambda to three digits in this many steps.
@@ -27,7 +27,8 @@ pub struct QualityParameters {
     /// A read's error rate is estimated from its best alignment, within these limits. The lower one allows for
     /// variants in the sample, and makes one mismatch worth about 23 Phred.
     pub error_rate: RangeInclusive<f32>,
-    /// How many copies a seed that is too frequent to follow stands for. See `benchmarks/repeats.py`.
+    /// How many copies a seed that is too frequent to follow stands for. Without them, single reads of a crop-like
+    /// genome have five times the errors at MAPQ 30.
     pub unseen_copies: f32,
     /// An unseen copy may lack the best place's differences where no seed was followed. That part of the read is taken
     /// as this multiple of the repetitive fraction, since a seed with a difference is seldom counted as frequent.

@@ -14,7 +14,7 @@ pub struct SeedBudget {
 pub struct SeedParameters {
     /// The aligner's budget. Larger ones trade time for MAPQ in repeats: see `benchmarks/repeats.py`.
     pub budget: SeedBudget,
-    /// A read whose seeds have more hits than this is in a repeat, and follows only those that rule out the other copies.
+    /// A read whose seeds have more hits than this is in a repeat, and follows only those that rule out other copies.
     /// Without that, reads of human DNA take 40% longer.
     pub repeat_hits: usize,
     /// Seeding stops once every unseen place must have this many more differences than the best one. At Illumina's
