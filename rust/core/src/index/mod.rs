@@ -1,5 +1,6 @@
 //! The p-mer index: a packed reference, and hash tables from its seeds to their positions.
 
+mod parameters;
 mod reference;
 mod savings;
 mod table;
@@ -12,6 +13,7 @@ pub use reference::{Contig, ContigView, Genome, Reference};
 pub use savings::SavingsTable;
 pub use table::{Occurrence, SeedTable};
 
+use self::parameters::INDEXING;
 use crate::Result;
 use crate::pmer::{Seeding, SpacedSeeds, WordSeeds};
 use crate::store::{self, Kind, Stored};
@@ -32,8 +34,8 @@ pub struct Seeded<S> {
 
 impl Index {
     pub fn build(reference: Reference) -> Result<Self> {
-        // Relatives add few new seeds, so one genome sets the length. But the records may be an assembly's contigs.
-        let seeding = WordSeeds::for_reference(reference.longest_genome().max(reference.bases() / 8));
+        let distinct_bases = reference.longest_genome().max(reference.bases() / INDEXING.max_related_genomes);
+        let seeding = WordSeeds::for_reference(distinct_bases);
         let table =
             SeedTable::build(reference.planes(), reference.positions(), &seeding, reference.bases() / 4, |_| true)?;
         Ok(Self { reference, words: Seeded { seeding, table }, spaced: OnceLock::new() })
@@ -48,14 +50,17 @@ impl Index {
         Ok(self.spaced.get_or_init(|| built))
     }
 
-    /// Spaced seeds that hit about eight places by chance. Past 2^30 bases only some positions are kept.
+    /// The spaced seeds that suit a reference of this size.
     pub fn spaced_seeding(&self) -> SpacedSeeds {
         let positions = self.reference.bases() / self.spaced_step();
-        SpacedSeeds::with_weight(((positions as f64).log2().round() as u32).max(15) - 3)
+        let position_bits = (positions as f64).log2().round() as u32;
+        SpacedSeeds::with_weight(
+            position_bits.saturating_sub(INDEXING.spaced_missing_bits).max(INDEXING.min_spaced_bits),
+        )
     }
 
     fn spaced_step(&self) -> u64 {
-        self.reference.bases().div_ceil(1 << 30).next_power_of_two()
+        self.reference.bases().div_ceil(INDEXING.max_spaced_seeds).next_power_of_two()
     }
 
     /// A table of only the spaced seeds whose hash is `wanted`.

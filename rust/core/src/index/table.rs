@@ -11,6 +11,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable, cast_slice};
 use rayon::prelude::*;
 
+use super::parameters::INDEXING;
 use crate::Result;
 use crate::parallel::checkpoint;
 use crate::pmer::{Seed, Seeding};
@@ -48,12 +49,12 @@ impl Occurrence {
 }
 
 #[derive(Clone, Copy)]
-struct Shape {
+struct TableShape {
     partition_bits: u32,
     bucket_bits: u32,
 }
 
-impl Shape {
+impl TableShape {
     #[inline(always)]
     fn tag(self, hash: u64) -> u64 {
         hash << self.partition_bits >> TAG_SHIFT
@@ -82,7 +83,7 @@ fn filter_bits(tag: u64) -> u64 {
 }
 
 pub struct SeedTable {
-    shape: Shape,
+    shape: TableShape,
     buckets: Array<u64>,
     occurrences: Array<Occurrence>,
 }
@@ -97,10 +98,11 @@ impl SeedTable {
         expected: u64,
         keep: impl Fn(&Seed) -> bool + Sync,
     ) -> Result<Self> {
-        // A partition should sort within the L2 cache, as long as writing to all at once stays cheap.
-        let partition_bits = expected.max(1).ilog2().clamp(15, 25) - 14;
-        let mut shape = Shape { partition_bits, bucket_bits: 0 };
-        let stride = positions.len().div_ceil(4 * rayon::current_num_threads()).max(1 << 16);
+        let partition_bits =
+            expected.max(1).ilog2().saturating_sub(INDEXING.partition_size_bits).clamp(1, INDEXING.max_partition_bits);
+        let mut shape = TableShape { partition_bits, bucket_bits: 0 };
+        let tasks = INDEXING.tasks_per_thread * rayon::current_num_threads();
+        let stride = positions.len().div_ceil(tasks).max(INDEXING.min_task_bases);
         let stretches: Vec<Range<usize>> =
             positions.clone().step_by(stride).map(|at| at..positions.end.min(at + stride)).collect();
 
@@ -224,7 +226,7 @@ impl SeedTable {
     pub(super) fn load(stored: &mut Stored) -> Result<Self> {
         let [partition_bits, bucket_bits] = stored.fixed()?;
         Ok(Self {
-            shape: Shape { partition_bits, bucket_bits },
+            shape: TableShape { partition_bits, bucket_bits },
             buckets: stored.array()?,
             occurrences: stored.array()?,
         })
@@ -253,7 +255,7 @@ fn split<T>(mut items: &mut [T], sizes: impl Iterator<Item = usize>) -> Vec<&mut
     sizes.filter_map(|size| items.split_off_mut(..size)).collect()
 }
 
-fn sort_into_buckets(shape: Shape, occurrences: &mut [Occurrence], sizes: &[usize]) -> Result<Array<u64>> {
+fn sort_into_buckets(shape: TableShape, occurrences: &mut [Occurrence], sizes: &[usize]) -> Result<Array<u64>> {
     let mut buckets = ArrayMut::<u64>::zeroed((1 << shape.bucket_bits) + 1)?;
     buckets[1 << shape.bucket_bits] = sizes.iter().sum::<usize>() as u64;
     let starts: Vec<usize> = sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
