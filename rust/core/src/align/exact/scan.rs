@@ -18,6 +18,7 @@ use crate::seq::{Packed, ones};
 use crate::simd::vectorized;
 
 const CHUNK: usize = SavingsTable::CHUNK;
+const WINDOWS_PER_CHECKPOINT: usize = 64 * CHUNK;
 
 /// Asks for the windows on `contigs` whose LRD is at most `max_lrd`, and at most `margin` above the least.
 pub struct WindowFilter {
@@ -86,17 +87,17 @@ impl Scanner {
             for contig in contigs.clone() {
                 let count = windows_on(contig);
                 let savings = &table.savings[table.starts[contig]..];
-                for first in (0..count).step_by(CHUNK) {
-                    if first % (64 * CHUNK) == 0 && checkpoint().is_err() {
+                let mut next = 0;
+                while next < count {
+                    if checkpoint().is_err() {
                         return;
                     }
                     if plan.max_lrd != self.max_lrd {
                         plan = self.plan(table.lrd, query.len());
                     }
-                    let passed = sum_rows(&savings[first..], &self.rows[..plan.rows], plan.min_saving);
-                    if passed == [0; 2] {
-                        continue;
-                    }
+                    let range = next..count.min(next + WINDOWS_PER_CHECKPOINT);
+                    let (first, passed) = first_passing_chunk(savings, range, &self.rows[..plan.rows], plan.min_saving);
+                    next = first + CHUNK;
                     let starts = (0..2).flat_map(|half| ones(passed[half]).map(move |bit| first + 64 * half + bit));
                     for start in starts.filter(|&start| start < count) {
                         let candidate = Candidate { contig, reverse, start: start as i64 };
@@ -141,16 +142,30 @@ fn window_count(contig: &ContigView, read_len: usize) -> usize {
     }
 }
 
-/// A bit for each of the next `CHUNK` windows whose rows sum to at least `min_saving`.
-fn sum_rows(savings: &[u8], rows: &[(usize, usize)], min_saving: u8) -> [u64; 2] {
+/// Sums the rows for `CHUNK` windows at a time, until one reaches `min_saving` or the `windows` end.
+/// Returns where that last chunk starts, and a bit for each of its windows that passes.
+fn first_passing_chunk(
+    savings: &[u8],
+    windows: Range<usize>,
+    rows: &[(usize, usize)],
+    min_saving: u8,
+) -> (usize, [u64; 2]) {
     vectorized!(simd => {
-        let (mut low, mut high) = (u8x64::splat(simd, 0), u8x64::splat(simd, 0));
-        for &(_, offset) in rows {
-            let row = &savings[offset..offset + CHUNK];
-            low = low.saturating_add(u8x64::from_slice(simd, &row[..64]));
-            high = high.saturating_add(u8x64::from_slice(simd, &row[64..]));
+        let mut first = windows.start;
+        loop {
+            let savings = &savings[first..];
+            let (mut low, mut high) = (u8x64::splat(simd, 0), u8x64::splat(simd, 0));
+            for &(_, offset) in rows {
+                let row = &savings[offset..offset + CHUNK];
+                low = low.saturating_add(u8x64::from_slice(simd, &row[..64]));
+                high = high.saturating_add(u8x64::from_slice(simd, &row[64..]));
+            }
+            let passed = [low.simd_ge(min_saving).to_bitmask(), high.simd_ge(min_saving).to_bitmask()];
+            if passed[0] | passed[1] != 0 || first + CHUNK >= windows.end {
+                return (first, passed);
+            }
+            first += CHUNK;
         }
-        [low.simd_ge(min_saving).to_bitmask(), high.simd_ge(min_saving).to_bitmask()]
     })
 }
 

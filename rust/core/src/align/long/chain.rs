@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::anchors::{ChainAnchor, AnchorFinder};
+use super::anchors::{AnchorFinder, ChainAnchor};
 use super::parameters::{ANCHORING, CHAINING};
 use crate::align::aligner::MapContext;
 use crate::align::kernel::MAX_ROWS;
