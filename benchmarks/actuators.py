@@ -75,7 +75,7 @@ def main() -> None:
 
     table = Table(
         "The worst of three planted axes: its correlation with the truth, mean of 5",
-        ["rows an input", "measured", "labels"],
+        ["rows a line", "measured", "labels"],
     )
     for repeats in (3, 4, 6, 10):
         cells = []
