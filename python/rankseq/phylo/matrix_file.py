@@ -51,7 +51,11 @@ def _read_square(table: TableReader) -> tuple[list[str], _core.MatrixParser]:
             raise InputError(f"expected another of the header's names, but found {name}", table.label, f"line {line}")
         count = _add(matrix, unread.pop(name), 0, others if has_row_names else f"{first}\t{others}", table.label, line)
         if count != len(names):
-            raise InputError(f"expected {len(names):,} distances, but found {count:,}", table.label, f"line {line}")
+            raise InputError(
+                f"expected a name and {len(names):,} distances, but found {name} and {count:,}",
+                table.label,
+                f"line {line}",
+            )
     if unread:
         raise InputError(f"the matrix ends before the row of {next(iter(unread))}", table.label)
     return names, matrix

@@ -135,7 +135,9 @@ def _groups_columns(cells: list[str], below: list[str]) -> bool:
 def _lacks_corner(names: list[str], body: Sequence[Row], separator: str) -> bool:
     """R writes no cell above the names of the rows."""
     are_longer = all(len(row.cells) == len(names) + 1 for row in body)
-    return separator in ("\t", " ") and are_longer and any(row.cells[-1] for row in body)
+    # In CSV, an unquoted decimal comma looks the same, unless the rows have the names of the columns.
+    is_sure = separator in ("\t", " ") or all(row.cells[0] in names for row in body)
+    return is_sure and are_longer and any(row.cells[-1] for row in body)
 
 
 def _numeric_columns(body: Sequence[Row], width: int) -> dict[int, list[float]]:
