@@ -72,7 +72,14 @@ def test_fitted_estimators_survive_pickling(tmp_path):
 def test_labels_join_by_name_only_where_the_strings_have_names():
     words = pandas.Series({"first": "oat", "second": "lupin"})
     labels = pandas.Series({"first": "grass", "second": "legume"})
-    for X, y in ((words, labels), (words.to_dict(), labels[::-1]), (words.tolist(), labels)):
+    for X, y in (
+        (words, labels),
+        (words, labels[::-1]),
+        (words, labels.to_dict()),
+        (words, dict(zip(words, labels, strict=True))),
+        (words.to_dict(), labels[::-1]),
+        (words.tolist(), labels),
+    ):
         classifier = clone(NeighbourClassifier()).fit(X, y)
         assert classifier.predict(["oats"]).tolist() == ["grass"]
         assert classifier.score(X, y) == 1

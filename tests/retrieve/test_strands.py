@@ -1,5 +1,7 @@
 """DNA of either strand, in search, classification and clustering."""
 
+from itertools import product, starmap
+
 import numpy
 import pytest
 from Bio.Seq import reverse_complement, reverse_complement_rna
@@ -25,12 +27,15 @@ def flip_some(rng, genes):
 
 
 @pytest.mark.parametrize("name", [name for name in METRICS if name != "cosine"])
-def test_both_strands_give_the_lesser_of_two_distances(rng, name):
+def test_both_strands_give_the_least_distance_in_any_orientation(rng, name):
     queries, collection = (["", *random_words(rng, count, "ACGTNRa", 12)] for count in (8, 70))
     n = 2 if name == "jensen-shannon" else 3
     metric = Metric(name, n if name in GRAM_METRICS else None, 4 if name == "lrd" else None, both_strands=True)
     naive = definitions(collection, n, 4)[name]
-    expected = numpy.array([[min(naive(x, y), naive(reverse_complement(x), y)) for y in collection] for x in queries])
+    strands = {string: (string, reverse_complement(string)) for string in queries + collection}
+    expected = numpy.array(
+        [[min(starmap(naive, product(strands[x], strands[y]))) for y in collection] for x in queries]
+    )
     distances = cdist(queries, collection, metric)
     assert distances == pytest.approx(expected, abs=1e-7)
     assert search(collection, queries, metric, k=5).items == distances.argsort(kind="stable")[:, :5].ravel().tolist()
@@ -38,12 +43,19 @@ def test_both_strands_give_the_lesser_of_two_distances(rng, name):
 
 @pytest.mark.parametrize("metric", GRAM_METRICS)
 def test_no_strand_matters(rng, families, metric):
+    families = [gene[rng.randrange(9) : -rng.randrange(1, 9)] for gene in families]
     given = search(families[8:], families[:8], metric, k=16)
     flipped = search(flip_some(rng, families[8:]), flip_some(rng, families[:8]), metric, k=16)
     assert flipped.distances == pytest.approx(given.distances, abs=1e-9)
     mixed = flip_some(rng, families)
     assert cluster(mixed, metric, count=8).labels.tolist() == cluster(families, metric, count=8).labels.tolist()
     assert classify(mixed[8:], [*range(8)] * 2, mixed[:8], metric).labels == [*range(8)]
+
+
+def test_the_default_n_does_not_depend_on_strands(rng):
+    for length in range(50, 1500, 25):
+        genes = ["".join(rng.choices("ACGT", (4, 2, 3, 1), k=length)) for _ in range(6)]
+        assert search(flip_some(rng, genes), [], "cosine").metric == search(genes, [], "cosine").metric
 
 
 def test_relatives_on_one_strand_keep_their_cosines(families):

@@ -61,7 +61,7 @@ class Metric:
         Whether the triangle inequality holds. For a function it is False unless you declare it; a search then
         measures only what pivots cannot rule out.
     both_strands : bool, optional
-        Whether a distance is the lesser of those from a query and from its reverse complement. By default it is in
+        Whether a distance is the least between the strings and their reverse complements. By default it is in
         `search`, `classify` and `cluster`, if the collection is DNA or RNA and the metric has n-grams.
 
     Examples
@@ -114,7 +114,7 @@ class Metric:
         n, m = self.n, self.m
         if n is None and self._properties.has_grams:
             rarity = self._properties.rarity
-            n = collection.texts.rare_gram_length(rarity) if rarity else 2
+            n = collection.texts.rare_gram_length(rarity, bool(self.both_strands)) if rarity else 2
         if m is None and self.name == "lrd":
             # A tenth of the mean length.
             m = min(max(10, collection.texts.letter_count() // max(10 * len(collection), 1)), 10_000)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from rankseq.errors import InputError, UsageError, few, warn_of
 from rankseq.io.strings import Strings
-from rankseq.retrieve.space import Items, ItemsLike, read_items
+from rankseq.retrieve.space import Items, ItemsLike, index_names, read_items
 
 #: By name, as a mapping or a Series indexed by name; or in order, as a list or an array.
 Labels: TypeAlias = Mapping[str, Hashable] | Iterable[Hashable]
@@ -35,14 +35,21 @@ def labelled_items(training: ItemsLike, labels: Labels, what: str = "the trainin
 def _in_order(labels: Labels, items: Items, names: list[str]) -> list[Hashable]:
     if isinstance(labels, str):
         raise UsageError("the labels are a mapping from names or a list, not a path")
-    if isinstance(labels, Mapping):
-        by_name = {str(name): label for name, label in labels.items()}
-        return [by_name.get(name) for name in names]
-    if hasattr(labels, "items") and all(isinstance(name, str) for name, _ in labels.items()):
-        by_name = dict(labels.items())
-        # Bare strings have no names for a Series' index to refer to, unless it lists the strings themselves.
-        is_bare = isinstance(items, Strings) and not items.texts.has_names()
-        if not is_bare or not by_name.keys().isdisjoint(names):
-            return [by_name.get(name) for name in names]
     # NumPy's scalars become Python's.
-    return [label.item() if hasattr(label, "item") else label for label in labels]
+    values = labels.values() if isinstance(labels, Mapping) else labels
+    given = [label.item() if hasattr(label, "item") else label for label in values]
+    keys = list(map(str, labels)) if isinstance(labels, Mapping) else index_names(labels)
+    if keys is None or keys == names:
+        return given
+    by_name: dict[str, Hashable] = {}
+    for key, label in zip(keys, given, strict=True):
+        if key in by_name and str(by_name[key]) != str(label):
+            raise InputError(f"{key} is listed twice, as {by_name[key]} and as {label}", "the labels")
+        by_name[key] = label
+    if isinstance(items, Strings) and by_name.keys().isdisjoint(names):
+        if items.texts.has_names():
+            names = items.to_list()
+        elif not isinstance(labels, Mapping):
+            # Bare strings have no names for the index of a Series to refer to.
+            return given
+    return [by_name.get(name) for name in names]

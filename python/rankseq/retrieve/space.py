@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias, cast
 
+from rankseq import _core
 from rankseq.distance.comparison import Comparison
 from rankseq.distance.metrics import Metric, MetricLike, as_metric
 from rankseq.errors import InputError, UsageError
@@ -21,7 +23,16 @@ def read_items(items: ItemsLike, label: str, as_reference: bool = True) -> Items
     # Not by `isinstance`, since an exact search of strings must not import NumPy.
     if hasattr(items, "cut_like"):
         return cast("Features", items)
-    return read_strings(items, label, as_reference=as_reference)
+    strings = read_strings(items, label, as_reference=as_reference)
+    if (names := index_names(items)) is None:
+        return strings
+    return replace(strings, texts=_core.Texts(strings.to_list(), names))
+
+
+def index_names(table: object) -> list[str] | None:
+    """The index of a Series or a DataFrame, if it holds names."""
+    index = getattr(table, "index", None)
+    return list(index) if isinstance(index, Iterable) and all(isinstance(name, str) for name in index) else None
 
 
 @dataclass(frozen=True)
@@ -51,7 +62,7 @@ def open_space(
     queries = collection if queries is None else read_items(queries, "the queries", as_reference=False)
     if isinstance(collection, Strings) and isinstance(queries, Strings):
         collection, queries = fold_alike(collection, queries)
-        metric = as_metric(metric or default).suited_to(collection).on_strands_of(collection)
+        metric = as_metric(metric or default).on_strands_of(collection).suited_to(collection)
         return SearchSpace(collection, queries, metric, metric.compare(queries, collection, threads))
     if isinstance(collection, Strings) or isinstance(queries, Strings):
         raise UsageError("strings cannot be compared with features")

@@ -70,8 +70,8 @@ impl Texts {
         metrics::are_nucleotides(&self.0.letters)
     }
 
-    fn rare_gram_length(&self, rarity: f64) -> usize {
-        rare_gram_length(&self.0.letters, rarity)
+    fn rare_gram_length(&self, rarity: f64, both_strands: bool) -> usize {
+        rare_gram_length(&self.0.letters, rarity, strands(both_strands))
     }
 }
 
@@ -82,6 +82,10 @@ pub struct StringComparison {
     strands: Strands,
     collection: Arc<io::Texts>,
     threads: usize,
+}
+
+fn strands(both: bool) -> Strands {
+    if both { Strands::Both } else { Strands::Given }
 }
 
 /// For each match, its query, its item and their distance.
@@ -98,7 +102,7 @@ impl StringComparison {
         threads: usize,
     ) -> PyResult<Self> {
         let (name, n, m, both_strands) = metric;
-        let strands = if both_strands { Strands::Both } else { Strands::Given };
+        let strands = strands(both_strands);
         let metric = match &name[..] {
             "levenshtein" => Metric::Levenshtein,
             "hamming" => Metric::Hamming,

@@ -46,9 +46,11 @@ impl Metric {
         Ok(match self {
             Self::Grams { metric, n } => Box::new(GramIndex::new(metric, n, strands, sets, copies)?),
             _ if strands == Strands::Both => {
-                let [doubled, _] = with_reverse_complements(sets);
-                let metric = self.prepare(Strands::Given, [&doubled, collection], copies)?;
-                Box::new(BothStrands { metric, queries: queries.len() })
+                let [both_queries, both_items] = with_reverse_complements(sets);
+                let items = (!matches!(self, Self::Levenshtein)).then_some(collection.len() as u32);
+                let sets = [&both_queries, if items.is_some() { &both_items } else { collection }];
+                let metric = self.prepare(Strands::Given, sets, copies)?;
+                Box::new(BothStrands { metric, queries: queries.len(), items })
             }
             Self::Levenshtein => Box::new(Levenshtein::new(queries, collection)?),
             Self::Hamming => Box::new(Positional::hamming(queries, collection)),

@@ -4,7 +4,7 @@
 //! q-grams of the longer string that the other lacks (Ukkonen 1992).
 
 use super::grams::rare_gram_length;
-use super::strings::Strings;
+use super::strings::{Strands, Strings};
 
 /// Strings whose counts are compared together.
 pub const TILE: usize = 128;
@@ -24,7 +24,7 @@ impl QgramFilter {
         let mean_len = collection.items.len() / collection.len().max(1);
         let classes = (2 * mean_len).next_power_of_two().clamp(32, 4096);
         let tiles = collection.len().div_ceil(TILE);
-        let q = rare_gram_length(collection, 0.7);
+        let q = rare_gram_length(collection, 0.7, Strands::Given);
         let mut counts = vec![[0u8; TILE]; tiles * classes];
         let mut totals = vec![[u16::MAX; TILE]; tiles];
         for (item, string) in collection.iter().enumerate() {

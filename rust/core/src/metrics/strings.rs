@@ -10,7 +10,7 @@ pub type Strings = Ragged<u32>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strands {
     Given,
-    /// The lesser of the distances from the query and from its reverse complement.
+    /// The least distance between either strand of one string and either strand of the other.
     Both,
 }
 
