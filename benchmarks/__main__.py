@@ -24,6 +24,7 @@ NAMES = [
     "joining",
     "placement",
     "gene_finding",
+    "segmenting",
     "tags",
     "ontology",
     "actuators",

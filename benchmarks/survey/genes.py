@@ -19,7 +19,7 @@ def six_frames(length: int) -> Job:
     return Job(
         inputs.bases(length),
         f"codons {dna} --frame all --translate",
-        lambda: segment.write_codons(dna, "out.faa", segment.codons.FRAMES),
+        lambda: segment.write_codons(dna, "out.faa", (1, 2, 3, -1, -2, -3)),
         {"transeq": f"transeq {dna} stdout -frame 6"},
     )
 

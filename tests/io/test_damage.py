@@ -42,6 +42,11 @@ PARSERS = {
     "table/geno_clean.csv": io.read_genotypes,
     "table/geno.vcf": io.read_genotypes,
     "table/geno.hmp.txt": io.read_genotypes,
+    b"2 12\nZea mays  ACGTAC\nOryza     ACGAAC\n\nGTAC-T\nGTACGT\n": io.read_records,
+    b"CLUSTAL W\n\na ACGTAC 6\nb ACGAAC 6\n  *** **\n\na GTAC-T\nb GTACGT\n": io.read_records,
+    b"# STOCKHOLM 1.0\n#=GS a DE x\na ACGTAC\nb ACGAAC\n\na GTAC.T\nb GTACGT\n//\n": io.read_records,
+    b"#NEXUS\nbegin data; dimensions ntax=2 nchar=4; format gap=-;\nmatrix\na ACGT\nb AC-T\n;\nend;": io.read_records,
+    b"#NEXUS\nbegin trees; translate 1 a, 2 'b c', 3 d; tree t = [&U] ((1:1[&x],2:2),3); end;": io.read_tree,
     OBO: breeding.read_obo,
     b"name\tpattern\na\t<C-x(2,4)-[DE>]-{P}.\nb\t(C|DE)+W{2}\n": lambda path: segment.tag([b"CDEWWCAADE"], path),
 }

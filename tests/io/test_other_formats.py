@@ -52,6 +52,9 @@ def test_alignments_are_read_wherever_sequences_are(tmp_path, format):
     [
         "2 12\nZea mays  ACGTAC GTAC-T\nOryza     ACGAAC GTACGT\n",
         "  2  12\n\nZea_mays\nACGTAC\nGTAC-T\nOryza\nACGAAC\nGTACGT\n",
+        "2 12\nZea_mays ACGTA\n  CG TAC-T\nOryza ACGAA\n  CG TACGT\n",
+        "MUSCLE (3.8) multiple sequence alignment\n\nZea_mays ACGTAC\nOryza    ACGAAC\n               \n\n"
+        "Zea_mays GTAC-T\nOryza    GTACGT\n         **** *\n",
         "2 12 I\nZea_mays ACGTACGTAC\nOryza ...A......\n-T\nG.\n",
         "CLUSTAL format alignment by MAFFT (v7)\n\n\nZea_mays  acgtac\nOryza     acgaac\n          *** **\n\n"
         "Zea_mays  gtac-t 11\nOryza     gtacgt 12\n\n",

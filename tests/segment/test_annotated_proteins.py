@@ -71,6 +71,12 @@ def test_rows_with_ids_of_their_own_are_still_one_cds(read):
     assert read(SPLICED_A, "CDS 1 40 + 0 ID=t.1;Parent=t", "CDS 71 120 + 2 ID=t.2;Parent=t") == {"t": PROTEIN_A}
 
 
+def test_untidy_rows_are_still_one_cds(read):
+    assert read(SPLICED_A, "CDS 1 40 + 0 ID=p;Parent=t", "CDS 71 120 + 2 ID=p") == {"t": PROTEIN_A}
+    rows = 'CDS 1 40 + 0 gene_id "t" protein_id 7 exonNumber 1', 'CDS 71 120 + 2 gene_id "t" protein_id 8 exonNumber 2'
+    assert read(SPLICED_A, *rows) == {"t": PROTEIN_A}
+
+
 def test_cdss_may_share_exons(read):
     dna = "ATGCCC" + SPLICED_A
     rows = ["1 46 + 0 ID=long", "77 126 + 2 ID=long", "7 46 + 0 ID=short", "77 126 + 2 ID=short"]
@@ -200,6 +206,7 @@ def test_flat_files_give_their_own_translations(tmp_path, format):
         (reverse_complement(f"GTG{A}TAA"), "complement(181..>270)", f"V{PROTEIN_A[1:]}", {"transl_table": "11"}),
         (f"ATGTAG{A}TAA", "271..363", f"MO{PROTEIN_A[1:]}", {"transl_except": "(pos:274..276,aa:Pyl)"}),
         (f"ACG{B}CAA", "364..453", edited, {"exception": "RNA editing"}),
+        ("ATCGAAGGTCGT", "454..465", "IEGR", {"label": "Factor Xa site"}),
     ]
     record = SeqIO.SeqRecord(Seq("".join(row[0] for row in features)), "c", annotations={"molecule_type": "DNA"})
     for _, location, protein, more in features:

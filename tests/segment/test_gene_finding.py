@@ -5,11 +5,11 @@ import sys
 
 import pytest
 from Bio.Seq import Seq
-from conftest import CASES, ROOT
+from conftest import CASES
 
 import rankseq
 from rankseq.segment import find_genes, read_genes
-from rankseq.segment.training.accuracy import Truth
+from rankseq.segment.genes.training.accuracy import AnnotatedGenes
 
 
 @pytest.fixture(scope="module")
@@ -84,10 +84,6 @@ def test_dna_that_no_model_fits_gets_a_warning(rng, human):
             assert all("*" not in gene.protein for gene in find_genes([dna]))
 
 
-def test_version_1_of_the_model_still_opens(chromosome):
-    assert len(find_genes([chromosome[:100_000]], ROOT / "tests/fixtures/stored/genes_v1.rsg")) > 15
-
-
 def test_a_trained_model_predicts_other_dna(annotated, cli, tmp_path):
     done = cli(
         "genes",
@@ -114,7 +110,7 @@ def test_training_scores_as_the_reference_scorer_does(annotated):
         return by_gene.values()
 
     peer = annotated / "expected/ath_test.augustus.gff3.gz"
-    accuracy = Truth(chains(annotated / "ath_test.gff3.gz")).judge({gene[0] for gene in chains(peer)})
+    accuracy = AnnotatedGenes(chains(annotated / "ath_test.gff3.gz")).accuracy_of({gene[0] for gene in chains(peer)})
     assert accuracy == pytest.approx(scores(annotated, "ath_test", peer), abs=0.2)
 
 

@@ -1,4 +1,6 @@
+import pickle
 import re
+import shutil
 
 import pytest
 from Bio import SeqIO
@@ -7,8 +9,22 @@ from conftest import CASES, ROOT
 
 import rankseq
 from rankseq.segment import Segments, segment
-from rankseq.segment.levels import FILES, KINDS
+from rankseq.segment.index.build import FILES
 
+KINDS = (
+    "contig",
+    "gene",
+    "promoter",
+    "mRNA",
+    "exon",
+    "intron",
+    "CDS",
+    "protein",
+    "start_codon",
+    "stop_codon",
+    "domain",
+    "orf",
+)
 DNA = CASES / "fasta/clean.fa"
 PROTEINS = {name: fields["protein"] for name, fields in EXPECTED["gff/clean.gff3"]["transcripts"].items()}
 PATTERNS = {"arginine rich": "R-R-R", "spliced": "T-D-E-G-S-R-K-K-K-x(12)-Q-T", "absent": "W-W-W"}
@@ -77,6 +93,54 @@ def test_version_1_still_opens():
     stored = Segments.open(ROOT / "tests/fixtures/stored/segments_v1")
     assert stored.find("protein").sequences() == list(PROTEINS.values())
     assert stored.find("start_codon").sequences() == ["ATG", "ATG"]
+    exons = stored.find("exon").to_frame()[["contig", "start", "end", "strand", "transcript"]].to_numpy().tolist()
+    transcripts = EXPECTED["gff/clean.gff3"]["transcripts"].items()
+    assert exons == [[each["ref"], *exon, each["strand"], name] for name, each in transcripts for exon in each["exons"]]
+    assert stored.describe() == (
+        "31 segments: 4 contig, 2 promoter, 2 orf, 2 gene, 2 mRNA, 5 exon, 5 CDS, "
+        "2 protein, 2 start_codon, 3 intron, 2 stop_codon"
+    )
+    assert stored.find("gene").sequences() == segment(DNA, annotation=CASES / "gff/clean.gff3").find("gene").sequences()
+
+
+def test_a_selection_survives_pickling_and_the_loss_of_its_folder(small, tmp_path):
+    small.save(tmp_path / "copy")
+    pickled = pickle.dumps(Segments.open(tmp_path / "copy").find("mRNA"))
+    shutil.rmtree(tmp_path / "copy")
+    assert pickle.loads(pickled).to_frame(sequences=True).equals(small.find("mRNA").to_frame(sequences=True))
+
+
+@pytest.mark.filterwarnings("ignore::rankseq.InputWarning")
+def test_dna_that_is_replaced_while_the_index_is_open_is_refused(small, tmp_path):
+    small.save(tmp_path)
+    opened = Segments.open(tmp_path)
+    segment({"chrA": "ACGT" * 200, "chrB": "TGCA" * 200}, tmp_path, annotation=CASES / "gff/clean.gff3")
+    with pytest.raises(rankseq.InputError, match="another run"):
+        opened.sequences()
+
+
+def test_genes_survive_pickling_and_are_not_written_once_streamed(tmp_path):
+    genes = rankseq.segment.read_genes(DNA, CASES / "gff/isoforms.gff3")
+    assert pickle.loads(pickle.dumps(genes)).transcripts == genes.transcripts
+    streamed = rankseq.segment.find_orfs(DNA, min_length=90, output=tmp_path / "orfs.gff3")
+    with pytest.raises(rankseq.UsageError, match="output"):
+        streamed.write(tmp_path / "orfs.faa")
+    assert [path.name for path in tmp_path.iterdir()] == ["orfs.gff3"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["codons", "--code", "-1"],
+        ["genes", "--seed", "1"],
+        ["genes", "--annotation", "a", "--train", "a.rsg", "--code", "2"],
+        ["segment", "-o", "parts", "--code", "2"],
+        ["tag", "--min-size", "5"],
+        ["tag", "--learn", "--gene-pattern", "(.)"],
+    ],
+)
+def test_an_argument_that_would_do_nothing_is_refused(cli, arguments):
+    assert "rror: " in cli(*arguments, DNA, status=2).stderr
 
 
 def test_the_commands_on_real_dna(annotated, cli, tmp_path):

@@ -79,6 +79,30 @@ def test_profiles_give_hmmsearchs_domains(annotated):
         tag([b"MKW"], hmm=annotated / "proteins/prosite_1995.tsv")
 
 
+def test_a_profile_finds_its_planted_domain(rng, tmp_path):
+    from pyhmmer import easel, plan7
+
+    amino, domain = easel.Alphabet.amino(), "".join(rng.choices(AMINO_ACIDS, k=60))
+
+    def copy():
+        return "".join(rng.choice(AMINO_ACIDS) if rng.random() < 0.15 else letter for letter in domain)
+
+    rows = [easel.TextSequence(name=str(number), sequence=copy()) for number in range(8)]
+    alignment = easel.TextMSA(name="planted", sequences=rows).digitize(amino)
+    profile, _, _ = plan7.Builder(amino).build_msa(alignment, plan7.Background(amino))
+    with open(tmp_path / "planted.hmm", "wb") as file:
+        profile.write(file)
+    noise = "".join(rng.choices(AMINO_ACIDS, k=300))
+    proteins = {"with": noise[:100] + copy() + noise[100:], "without": noise}
+    (found,) = tag(proteins, hmm=tmp_path / "planted.hmm")
+    assert (found.protein, found.name) == ("with", "planted")
+    assert (found.start, found.end) == pytest.approx((101, 160), abs=8)
+    profile.cutoffs.gathering = (500, 500)
+    with open(tmp_path / "strict.hmm", "wb") as file:
+        profile.write(file)
+    assert len(tag(proteins, hmm=tmp_path / "strict.hmm")) == 0
+
+
 def test_the_catalogue_is_specific(proteome):
     real = tag(proteome)
     assert len(tag([record.seq[::-1] for record in proteome])) < 0.02 * len(real)

@@ -19,7 +19,7 @@ from rankseq.io.output import open_output
 from rankseq.io.results import Columns, Result, columns_of_frame
 from rankseq.io.sequences import Path
 from rankseq.io.table import write_frame
-from rankseq.segment.codons import translate
+from rankseq.segment.genes.codons import translate
 from rankseq.settings import check_seed
 
 #: A motif that matches each protein class.

@@ -2,7 +2,7 @@ import click
 
 from rankseq.cli import gene_options, options
 from rankseq.cli.console import progress, tell
-from rankseq.segment.codons import FRAMES, codon_usage, write_codons
+from rankseq.segment.genes.codons import FRAMES, codon_usage, write_codons
 
 
 @click.command(

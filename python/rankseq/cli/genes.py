@@ -2,7 +2,8 @@ import click
 
 from rankseq.cli import gene_options, options
 from rankseq.cli.console import progress, tell
-from rankseq.segment.genes import Format, ScanOptions, find_genes, read_genes
+from rankseq.segment.genes.sources import ScanOptions, find_genes, read_genes
+from rankseq.segment.genes.transcripts import GeneFormat
 
 
 @click.command(
@@ -24,7 +25,7 @@ from rankseq.segment.genes import Format, ScanOptions, find_genes, read_genes
 def command(
     dna: str,
     output: str,
-    format: Format | None,
+    format: GeneFormat | None,
     model: str | None,
     annotation: str | None,
     contigs: tuple[str, ...],
@@ -43,12 +44,14 @@ def command(
         raise click.UsageError("genes come from --model or from --annotation, not both")
     if not annotation and (train or code != 1):
         raise click.UsageError("--train and --code need --annotation")
+    if seed and not train:
+        raise click.UsageError("--seed is for --train. Nothing else here is random")
     if train and annotation:
-        from rankseq.segment.training import train_gene_model
+        from rankseq.segment.genes.training.tuning import train_gene_model
 
-        if output != "-" or contigs:
-            raise click.UsageError("--train writes only the model, and learns from all records")
-        with progress("trials") as update:
+        if output != "-" or format or contigs or code != 1:
+            raise click.UsageError("--train writes only the model, and learns from all records under the standard code")
+        with progress("sets of weights") as update:
             trained = train_gene_model(dna, annotation, seed=seed, threads=threads, progress=update)
         trained.save(train)
         tell(trained.describe())

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from rankseq.io.names import check_drawing
 from rankseq.io.output import check_compression, check_writable
-from rankseq.settings import MOST_THREADS
+from rankseq.settings import MOST_THREADS, check_seed
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -37,7 +37,13 @@ interleaved = click.option(
     help="Whether READS alone holds pairs.  [default: if its names come in twos]",
 )
 report = click.option("--report", metavar="FILE.html", help="Also write a page with the answer and a picture.")
-seed = click.option("--seed", default=0, show_default=True, help="For whatever is drawn at random.")
+seed = click.option(
+    "--seed",
+    default=0,
+    show_default=True,
+    callback=lambda _context, _option, seed: check_seed(seed),
+    help="For whatever is drawn at random.",
+)
 taxonomy = click.option("--taxonomy", metavar="FILE", help="A table of id, family, genus and so on, to name taxa by.")
 
 

@@ -2,7 +2,8 @@ import click
 
 from rankseq.cli import gene_options, options
 from rankseq.cli.console import progress, tell
-from rankseq.segment.genes import Format, find_orfs
+from rankseq.segment.genes.sources import find_orfs
+from rankseq.segment.genes.transcripts import GeneFormat
 
 
 @click.command(
@@ -17,14 +18,14 @@ from rankseq.segment.genes import Format, find_orfs
 @click.option("--min-length", default=300, show_default=True, type=click.IntRange(0), help="In bases, with the stop.")
 @click.option("--starts", default="ATG", show_default=True, help="Codons, split by commas, or all that the code has.")
 @click.option("--nested", is_flag=True, help="From every start, and not only the first.")
-@click.option("--partial", is_flag=True, help="Also frames that an N or the end of a record cuts off.")
-@click.option("--circular", is_flag=True, help="Let frames run over the origin.")
+@click.option("--partial", is_flag=True, help="Also those that an N or the end of a record cuts off.")
+@click.option("--circular", is_flag=True, help="Let them run through the origin.")
 @gene_options.code
 @options.threads
 def command(
     dna: str,
     output: str,
-    format: Format | None,
+    format: GeneFormat | None,
     min_length: int,
     starts: str,
     nested: bool,

@@ -15,6 +15,7 @@ from rankseq.cli.console import progress, tell, write_report
 @click.argument("dna")
 @click.option("-o", "--output", required=True, metavar="DIR", help="Where to write.")
 @gene_options.source
+@gene_options.code
 @gene_options.classes
 @click.option("--level", "levels", metavar="NAME=KIND:REGEX", multiple=True, help="A kind of segment of your own.")
 @click.option("--promoter", default=1000, show_default=True, help="The bases before a gene that count as one.")
@@ -26,6 +27,7 @@ def command(
     model: str | None,
     annotation: str | None,
     contigs: tuple[str, ...],
+    code: int,
     patterns: str | None,
     hmm: str | None,
     levels: tuple[str, ...],
@@ -47,12 +49,15 @@ def command(
     parsed = [re.fullmatch(r"([^=]+)=([^:]+):(.+)", level) for level in levels]
     if not all(parsed):
         raise click.UsageError("a level is NAME=KIND:REGEX, such as tata=promoter:TATAWAW")
+    if len({level[1] for level in parsed if level}) < len(parsed):
+        raise click.UsageError("two levels have the same name")
     with progress("bases") as update:
         segments = rankseq.segment.segment(
             dna,
             output,
             model=model,
             annotation=annotation,
+            code=code,
             patterns=patterns,
             hmm=hmm,
             levels={level[1]: (level[2], level[3]) for level in parsed if level},

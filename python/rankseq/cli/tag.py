@@ -2,7 +2,9 @@ import click
 
 from rankseq.cli import gene_options, options
 from rankseq.cli.console import tell
-from rankseq.segment.tags import tag
+from rankseq.segment.proteins.tags import tag
+
+_DEFAULT_MIN_SIZE = 3
 
 
 @click.command(
@@ -16,7 +18,9 @@ from rankseq.segment.tags import tag
 @options.output
 @gene_options.classes
 @click.option("--learn", is_flag=True, help="Find the families among PROTEINS, and write a pattern for each.")
-@click.option("--min-size", default=3, show_default=True, help="The fewest proteins of a learned family.")
+@click.option(
+    "--min-size", default=_DEFAULT_MIN_SIZE, show_default=True, help="The fewest proteins of a learned family."
+)
 @click.option(
     "--gene-pattern", metavar="REGEX", help="Its first group is the gene's ID in a header.  [default: gene=ID]"
 )
@@ -38,14 +42,16 @@ def command(
     """
     options.check_paths(inputs=[proteins, patterns, hmm], outputs=[output])
     if learn:
-        from rankseq.segment.families import learn_families
+        from rankseq.segment.proteins.families import learn_families
 
-        if patterns or hmm:
-            raise click.UsageError("--learn makes patterns, and takes none")
+        if patterns or hmm or gene_pattern:
+            raise click.UsageError("--learn makes patterns, so it takes no --patterns, --hmm or --gene-pattern")
         families = learn_families(proteins, min_size=min_size, threads=threads)
         families.write(output)
         tell(families.describe())
         return
+    if min_size != _DEFAULT_MIN_SIZE:
+        raise click.UsageError("--min-size is for --learn")
     tags = tag(proteins, patterns, hmm=hmm, gene_pattern=gene_pattern, threads=threads)
     tags.write(output)
     tell(tags.describe())

@@ -40,7 +40,7 @@ def _through_biopython(text: str, format: str) -> list[Rows]:
     if format == "clustal":
         # Programs differ in how they pad the line of stars and count the letters, and we need neither.
         header, _, blocks = text.partition("\n")
-        text = f"{header}\n" + re.sub(r"(?m)^[ \t]+[*:.][ *:.]*$|[ \t]+\d+[ \t]*$", "", blocks)
+        text = f"{header}\n" + re.sub(r"(?m)^[ \t][ \t*:.]*$|[ \t]+\d+[ \t]*$", "", blocks)
     elif format == "stockholm":
         if not text.endswith("//"):
             raise InputError("it has no closing '//'. Is it complete?")
@@ -90,7 +90,9 @@ def _strict(line: str) -> tuple[str, str]:
 
 
 def _interleaved(lines: list[str], count: int, _columns: int, split: Callable[[str], tuple[str, str]]) -> Rows:
-    first_block = map(split, lines[:count])
+    first_block = list(map(split, lines[:count]))
+    if len({len(start) for _, start in first_block}) > 1:
+        return []
     return [
         (name, start + "".join("".join(lines[count + at :: count]).split()))
         for at, (name, start) in enumerate(first_block)

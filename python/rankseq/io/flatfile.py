@@ -30,6 +30,8 @@ def parse_flat_file(source: _core.Source) -> list[SeqRecord]:
             for record in SeqIO.parse(io.StringIO(text.lstrip(), newline=None), source.format):
                 if not record.seq.defined:
                     raise InputError("it has annotation but no sequence")
+                # Plasmid editors write a dot for the accession.
+                record.id = record.name if record.id in (".", "") else record.id
                 records.append(record)
         except (ValueError, AssertionError, LookupError, OverflowError, BiopythonParserWarning) as error:
             cause = str(error) or f"it is not valid {source.format}"

@@ -45,7 +45,7 @@ def genomes_in(folder: Path) -> list[str]:
     elif any(map(_is_ncbi_genome, files)):
         files = list(filter(_is_genome, files))
     skipped = sorted(set(entries) - set(files))
-    for assembly in filter(_is_assembly, entries):
+    for assembly in filter(os.path.isdir, filter(_is_assembly, entries)):
         if genome := _assembly_genome(assembly, _sequence_files(_entries(assembly))):
             files += genome
             skipped.remove(assembly)
@@ -71,7 +71,7 @@ def _sequence_files(paths: list[str]) -> list[str]:
 
 
 def _is_assembly(path: str) -> bool:
-    return bool(_ASSEMBLY_FOLDER.fullmatch(os.path.basename(os.path.abspath(path)))) and os.path.isdir(path)
+    return bool(_ASSEMBLY_FOLDER.fullmatch(os.path.basename(os.path.abspath(path))))
 
 
 def _is_genome(path: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from rankseq.errors import UsageError
 from rankseq.io.sequences import Path, is_path
@@ -14,6 +15,16 @@ WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 def label_of(path: Path) -> str:
     """What stands for an input in messages."""
     return "standard input" if path == "-" else os.fspath(path)
+
+
+def data_file(name: str) -> str:
+    """The path of a file that is shipped with the package."""
+    return os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", name)
+
+
+def paths_among(inputs: Iterable[object]) -> list[object]:
+    """The inputs that are files. A result keeps only these, since the others may be large or not be picklable."""
+    return [each for each in inputs if is_path(each)]
 
 
 def _suffixes(path: object) -> tuple[str, str]:

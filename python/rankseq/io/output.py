@@ -10,7 +10,7 @@ import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, cast
 
 from rankseq.errors import InputError, UsageError
 from rankseq.io.names import compression_of
@@ -90,17 +90,16 @@ def open_output(destination: Destination, inputs: Iterable[object] = ()) -> Iter
     """Like `open_plain`, but compressed if the name says so."""
     compression = check_compression(destination)
     with open_plain(destination, inputs) as file:
+        packed: contextlib.AbstractContextManager[object] = contextlib.nullcontext(file)
         if compression in ("gz", "bgz"):
             import gzip
 
             # Without name and time, equal runs give equal files.
-            packed: Any = gzip.GzipFile("", "wb", 4, file, mtime=0)
+            packed = gzip.GzipFile("", "wb", 4, file, mtime=0)
         elif compression:
             packed = importlib.import_module("bz2" if compression == "bz2" else "lzma").open(file, "wb")
-        else:
-            packed = contextlib.nullcontext(file)
         with packed as stream:
-            yield stream
+            yield cast("BinaryIO", stream)
 
 
 def open_stored(destination: Destination, inputs: Iterable[object] = ()) -> contextlib.AbstractContextManager[BinaryIO]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from rankseq.errors import InputError, UsageError, warn_of
-from rankseq.io.sequences import Path, Sequences, is_dna, is_one_sequence, is_path, open_sequences
+from rankseq.io.sequences import Letters, Path, Sequences, is_dna, is_one_sequence, is_path, open_sequences
 from rankseq.io.strings import Strings, read_strings
 
 # In order of trust: our own and Ensembl's field, NCBI's, the loci of Arabidopsis and rice, and UniProt's.
@@ -36,10 +36,12 @@ def iter_proteins(proteins: Sequences, gene_pattern: str | None = None, *, dna_t
         patterns = [re.compile(gene_pattern)] if gene_pattern else _GENE_PATTERNS
     except re.error as error:
         raise UsageError(f"the gene pattern is not a regular expression: {error}") from error
-    label, headers = str(proteins) if is_path(proteins) else "the proteins", dict[str, str]()
+    label = str(proteins) if is_path(proteins) else "the proteins"
+    headers: dict[str, str] = {}
     if not (is_path(proteins) or isinstance(proteins, Mapping)):
-        records: list[Any] = [proteins] if is_one_sequence(proteins) else list(proteins)  # type: ignore[arg-type]
-        proteins, headers = records, {r.id: f"{r.id} {r.description}" for r in records if hasattr(r, "description")}
+        proteins = cast("list[Letters]", [proteins] if is_one_sequence(proteins) else list(proteins))  # type: ignore[arg-type]
+        described = (record for record in proteins if hasattr(record, "id") and hasattr(record, "description"))
+        headers = {str(record.id): f"{record.id} {record.description}" for record in described}
     reader = open_sequences(proteins, label, "protein")
     while batch := reader.next_batch():
         sample = [letters[:200].decode() for _, letters, _ in batch[:200]]
@@ -53,7 +55,7 @@ def iter_proteins(proteins: Sequences, gene_pattern: str | None = None, *, dna_t
 
 
 def key_by_gene(proteins: Iterable[Protein], path: Path, known: Container[str]) -> Strings:
-    """Sequences under the names that a table knows: their own, or else their genes', of which the longest stands."""
+    """Sequences under the names that a table knows: their own, or else their genes'. A gene gets its longest."""
     chosen: dict[str, bytes] = {}
     for name, gene, letters in proteins:
         if name in chosen and name in known and gene == name:

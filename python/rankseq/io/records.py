@@ -17,16 +17,50 @@ _PHRED = bytes(max(code - 33, 0) for code in range(256))
 
 
 def read_records(path: Path, alphabet: Alphabet = "dna") -> list[SeqRecord]:
-    """The records of a FASTA, FASTQ, GenBank or EMBL file, compressed or not.
+    """Reads a file of sequences. Letters become upper case, and U becomes T, as in every command.
 
-    Letters are normalised as every command does it: upper case, U as T, and gaps dropped unless `alphabet` is
-    "aligned". With "protein", amino acids are allowed. Bad input raises `rankseq.InputError`.
+    Parameters
+    ----------
+    path : path
+        FASTA, FASTQ, GenBank, EMBL or an alignment, compressed or not. `-` is standard input.
+    alphabet : {"dna", "aligned", "protein", "text"}
+        Which letters are allowed. Only "aligned" keeps gaps.
+
+    Returns
+    -------
+    list of Bio.SeqRecord.SeqRecord
+
+    Examples
+    --------
+    >>> with open("a.fa", "w") as file:
+    ...     print(">a first", "ac-gu", sep="\\n", file=file)
+    >>> [(record.id, str(record.seq)) for record in read_records("a.fa", "aligned")]
+    [('a', 'AC-GT')]
     """
     return list(iter_records(path, alphabet))
 
 
 def iter_records(path: Path, alphabet: Alphabet = "dna") -> Iterator[SeqRecord]:
-    """Like `read_records`, but FASTA and FASTQ are streamed."""
+    """Like `read_records`, but FASTA and FASTQ are read a few records at a time.
+
+    Parameters
+    ----------
+    path : path
+        FASTA, FASTQ, GenBank, EMBL or an alignment, compressed or not. `-` is standard input.
+    alphabet : {"dna", "aligned", "protein", "text"}
+        Which letters are allowed. Only "aligned" keeps gaps.
+
+    Yields
+    ------
+    Bio.SeqRecord.SeqRecord
+
+    Examples
+    --------
+    >>> with open("a.fa", "w") as file:
+    ...     print(">a first", "ac-gu", sep="\\n", file=file)
+    >>> next(iter_records("a.fa", "aligned")).description
+    'a first'
+    """
     from Bio.Seq import Seq
     from Bio.SeqRecord import SeqRecord
 

@@ -63,10 +63,7 @@ class Result(ABC):
 
     def write(self, destination: Destination) -> None:
         """Writes the table as TSV or, by the suffix, as CSV or a workbook."""
-        from rankseq.io.table import write_table
-
-        columns = self.to_columns()
-        write_table(destination, list(columns), _rows_of(columns), self.files, self.digits)
+        write_columns(destination, self.to_columns(), self.files, self.digits)
 
     def page(self) -> Page:
         """The content of the report, which `rankseq.report.write_report` saves as HTML."""
@@ -82,6 +79,12 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {'; '.join(self.describe().splitlines())}>"
+
+
+def write_columns(destination: Destination, columns: Columns, inputs: Iterable[object], digits: int = 6) -> None:
+    from rankseq.io.table import write_table
+
+    write_table(destination, list(columns), _rows_of(columns), inputs, digits)
 
 
 def columns_of_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> Columns:

@@ -31,13 +31,17 @@ class StoredKind:
         self,
         destination: Destination,
         settings: Mapping[str, Any],
-        arrays: Mapping[str, NDArray[Any]],
+        arrays: Mapping[str, NDArray[Any] | bytes],
         inputs: Iterable[object] = (),
     ) -> None:
-        layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
+        """`bytes` are written without a copy, and come back as an array."""
+        layout = {
+            name: ["|u1", [len(array)]] if isinstance(array, bytes) else [array.dtype.str, array.shape]
+            for name, array in arrays.items()
+        }
         # NumPy's scalars are not JSON's, but have `item`.
         head = json.dumps({"settings": settings, "arrays": layout}, default=lambda scalar: scalar.item()).encode()
-        sections = [head, *(array.tobytes() for array in arrays.values())]
+        sections = [head, *(array if isinstance(array, bytes) else array.tobytes() for array in arrays.values())]
         with open_stored(destination, inputs) as file:
             _core.write_sections(file, (self.tag, self.version, self.description), sections)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TypeAlias, cast
 
 from rankseq import _core
 from rankseq.errors import InputError, warn_of
@@ -50,11 +50,28 @@ StringsLike: TypeAlias = "Strings | Sequences"
 
 
 def read_strings(strings: StringsLike, label: str = "the strings", *, as_reference: bool = False) -> Strings:
-    """A file of FASTA or of one string a line, or strings in memory.
+    """Reads strings in any script: words, genes or proteins.
 
-    Lines and `str`s are taken literally, and are their own names. FASTA and Biopython's sequences are put in upper
-    case, lose their gaps, and have T for the U of RNA. `as_reference` refuses a file of none, or FASTA that repeats a
-    name.
+    Lines and `str`s are taken literally, and are their own names. Sequence records are put in upper case, lose their
+    gaps, and have T for the U of RNA.
+
+    Parameters
+    ----------
+    strings : path, iterable or mapping
+        A file of sequences or of one string a line; or strings in memory, or a mapping from names to them.
+    label : str
+        What stands for strings in memory in messages.
+    as_reference : bool
+        Refuse a file without strings, and FASTA that repeats a name.
+
+    Returns
+    -------
+    Strings
+
+    Examples
+    --------
+    >>> read_strings({"a": "wheat", "b": "rye"}).names()
+    ['a', 'b']
     """
     if isinstance(strings, Strings):
         return strings
@@ -71,7 +88,7 @@ def read_strings(strings: StringsLike, label: str = "the strings", *, as_referen
     names = [str(name) for name in strings] if isinstance(strings, Mapping) else None
     items = _as_list(strings.values() if isinstance(strings, Mapping) else strings, label)
     if items and all(hasattr(item, "reverse_complement") for item in items):
-        records = strings if names else items
+        records = cast("Sequences", strings if names else items)
         texts, notes = _core.Texts.from_records(open_sequences(records, label, "text"), False)
         warn_of(notes)
         return Strings(texts, label, folded=True)
@@ -84,17 +101,22 @@ def fold_alike(x: Strings, y: Strings) -> tuple[Strings, Strings]:
     return (x.fold(), y.fold()) if x.folded or y.folded else (x, y)
 
 
-def _as_list(strings: Any, label: str) -> list[Any]:
+def _as_list(strings: object, label: str) -> list[object]:
     if is_one_sequence(strings):
         return [strings]
     if getattr(strings, "ndim", 1) == 2:
-        if strings.shape[1] != 1:
-            raise InputError(f"a table of strings must have one column, not {strings.shape[1]}", label)
-        return list(strings.__array__()[:, 0])
+        import numpy
+
+        table = numpy.asarray(strings)
+        if table.shape[1] != 1:
+            raise InputError(f"a table of strings must have one column, not {table.shape[1]}", label)
+        return list(table[:, 0])
+    if not isinstance(strings, Iterable):
+        raise TypeError(f"expected a path or strings, not {type(strings).__name__}")
     return list(strings)
 
 
-def _as_text(item: Any, label: str, number: int) -> str:
+def _as_text(item: object, label: str, number: int) -> str:
     if not is_one_sequence(item):
         raise InputError(f"{item!r} is not a string", label, f"item {number}")
     return item.decode("latin-1") if isinstance(item, bytes | bytearray) else str(getattr(item, "seq", item))

@@ -13,7 +13,25 @@ if TYPE_CHECKING:
 
 
 def read_tree(path: Path) -> Tree:
-    """The one tree of a Newick or NEXUS file. Tip names stay text, and numbers on inner nodes become confidences."""
+    """Reads the one tree of a Newick or NEXUS file.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    Bio.Phylo.BaseTree.Tree
+        Tip names stay text, and numbers on inner nodes become confidences.
+
+    Examples
+    --------
+    >>> with open("tree.nwk", "w") as file:
+    ...     print("((007,b)95,c);", file=file)
+    >>> clade = read_tree("tree.nwk").root[0]
+    >>> clade.confidence, clade[0].name
+    (95.0, '007')
+    """
     return to_biopython(read_core_tree(path))
 
 

@@ -9,13 +9,11 @@ mod linkage;
 mod lrd;
 mod matrix_file;
 mod metrics;
-mod patterns;
 mod phylo;
 mod place;
 mod score;
 mod segment;
 mod store;
-mod training;
 mod tree;
 mod variants;
 
@@ -40,14 +38,15 @@ mod _core {
         lrd::lrd_halves,
         matrix_file::MatrixParser,
         metrics::{StringComparison, Texts, homologues},
-        patterns::Patterns,
         phylo::{tree_from_distances, tree_from_genomes},
         place::Backbone,
         score::score_genomes,
-        segment::{GeneSource, Genes, write_codons},
+        segment::{
+            CachedEvidence, GeneSource, Genes, Patterns, Splicing, index_segments, save_gene_model, translate,
+            write_codons,
+        },
         simd_level,
         store::{read_sections, write_sections},
-        training::{Trial, save_gene_model},
         tree::Tree,
         variants::{CodedCells, VcfColumns, read_vcf},
     };

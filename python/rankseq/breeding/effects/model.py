@@ -29,7 +29,7 @@ from rankseq.io.output import Destination
 from rankseq.io.sequences import Path, is_dna
 from rankseq.io.stored import StoredKind
 from rankseq.io.strings import Strings, StringsLike
-from rankseq.segment.patterns import CATALOGUE, Pattern, PatternsLike, compile_patterns
+from rankseq.segment.proteins.patterns import CATALOGUE, Pattern, PatternsLike, compile_patterns
 from rankseq.settings import RandomStateLike, seed_of
 
 #: The bit scores of some queries with some training sequences.

@@ -16,7 +16,7 @@ from rankseq.embed.embedding import Embedding
 from rankseq.errors import UsageError
 from rankseq.io.sequences import is_dna
 from rankseq.io.strings import read_strings
-from rankseq.segment.patterns import Pattern, compile_patterns
+from rankseq.segment.proteins.patterns import Pattern, compile_patterns
 from rankseq.settings import thread_count
 
 DEFAULT_REPRESENTATIONS = ("neighbours", "kmers", "classes")
@@ -78,9 +78,9 @@ class Representations:
     def protein_classes(self, sequences: list[str], threads: int | None) -> list[set[str]]:
         found: list[set[str]] = [set() for _ in sequences]
         if self.patterns and not self.is_dna:
-            _, compiled = compile_patterns(self.patterns)
-            hits = compiled.find([sequence.encode() for sequence in sequences], thread_count(threads))
-            for sequence, _, _, pattern, _ in hits:
+            searcher = compile_patterns(self.patterns).searcher
+            owners, _, _, patterns, _ = searcher.find([each.encode() for each in sequences], thread_count(threads))
+            for sequence, pattern in zip(owners, patterns, strict=True):
                 found[sequence].add(self.patterns[pattern].name)
         return found
 

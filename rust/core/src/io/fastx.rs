@@ -5,9 +5,9 @@ use super::{Batch, MAX_RECORD_LEN, Source};
 use crate::seq::Alphabet;
 use crate::{Error, Result};
 
-const HEADER: usize = 1 << 20;
+const LONGEST_HEADER: usize = 1 << 20;
 
-pub struct Parser {
+pub struct FastxParser {
     file: String,
     lines: Lines,
     alphabet: Alphabet,
@@ -17,7 +17,7 @@ pub struct Parser {
 }
 
 /// Joining files leaves their byte order marks in front of headers.
-fn without_mark(line: &[u8]) -> &[u8] {
+fn without_byte_order_mark(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii_start()
 }
 
@@ -31,7 +31,7 @@ fn names_the_read(repeated: &[u8], name: &[u8]) -> bool {
     first_word == name || without_mate(first_word) == name || first_word == without_mate(name)
 }
 
-impl Parser {
+impl FastxParser {
     pub fn new(source: Source, alphabet: Alphabet) -> Self {
         Self { file: source.name().into(), lines: Lines::new(source), alphabet, marker: None, dropped_gaps: 0 }
     }
@@ -52,17 +52,17 @@ impl Parser {
     }
 
     fn append_title(&mut self, batch: &mut Batch) -> Result<Option<u8>> {
-        while self.lines.advance_within(|_| HEADER)? {
-            let (marker, title) = match (without_mark(self.lines.line()), self.marker) {
+        while self.lines.advance_within(|_| LONGEST_HEADER)? {
+            let (marker, title) = match (without_byte_order_mark(self.lines.line()), self.marker) {
                 ([], _) | ([b';' | b'#', ..], None) => continue,
                 ([marker @ (b'>' | b'@'), title @ ..], expected) if expected.is_none_or(|e| e == *marker) => {
                     (*marker, title.trim_ascii_start())
                 }
-                (_, None) => return Err(self.fault(batch, "expected a FASTA ('>') or FASTQ ('@') header")),
-                (_, Some(_)) => return Err(self.fault(batch, "expected the '@' header of the next read")),
+                (_, None) => return Err(self.error_here(batch, "expected a FASTA ('>') or FASTQ ('@') header")),
+                (_, Some(_)) => return Err(self.error_here(batch, "expected the '@' header of the next read")),
             };
             if title.is_empty() {
-                return Err(self.fault(batch, "the header has no name"));
+                return Err(self.error_here(batch, "the header has no name"));
             }
             batch.titles.extend_from_slice(title);
             self.marker = Some(marker);
@@ -72,8 +72,8 @@ impl Parser {
     }
 
     fn append_fasta_body(&mut self, batch: &mut Batch) -> Result<()> {
-        while self.lines.advance_within(|start| if start.starts_with(b">") { HEADER } else { ANY_LINE })? {
-            match without_mark(self.lines.line()) {
+        while self.lines.advance_within(|start| if start.starts_with(b">") { LONGEST_HEADER } else { ANY_LINE })? {
+            match without_byte_order_mark(self.lines.line()) {
                 [b'>', ..] => {
                     self.lines.hold();
                     break;
@@ -87,9 +87,9 @@ impl Parser {
 
     fn append_letters(&self, alphabet: Alphabet, line: &[u8], batch: &mut Batch) -> Result<usize> {
         batch.letters.try_reserve(line.len())?;
-        let gaps = alphabet.append(line, &mut batch.letters).map_err(|cause| self.fault(batch, &cause))?;
+        let gaps = alphabet.append(line, &mut batch.letters).map_err(|cause| self.error_here(batch, &cause))?;
         if batch.open_len() > MAX_RECORD_LEN {
-            return Err(self.fault(batch, "the record is longer than 2,147,483,647 letters. Split it"));
+            return Err(self.error_here(batch, "the record is longer than 2,147,483,647 letters. Split it"));
         }
         Ok(gaps)
     }
@@ -100,7 +100,7 @@ impl Parser {
             let line = self.lines.line();
             if let [b'+', repeated @ ..] = line {
                 if !repeated.is_empty() && !names_the_read(repeated, batch.open_name()) {
-                    return Err(self.fault(batch, "the '+' line names another read"));
+                    return Err(self.error_here(batch, "the '+' line names another read"));
                 }
                 break;
             }
@@ -119,10 +119,10 @@ impl Parser {
             if line.len() > missing {
                 let (bases, so_far) = (batch.open_len(), batch.open_len() - missing);
                 let count = if line[0] == b'@' && so_far > 0 { so_far } else { so_far + line.len() };
-                return Err(self.fault(batch, &format!("{bases} bases have {count} qualities")));
+                return Err(self.error_here(batch, &format!("{bases} bases have {count} qualities")));
             }
             if line.iter().fold(0, |highest, byte| byte.wrapping_sub(b'!').max(highest)) > b'~' - b'!' {
-                return Err(self.fault(batch, "a quality is not a character from '!' to '~'"));
+                return Err(self.error_here(batch, "a quality is not a character from '!' to '~'"));
             }
             batch.qualities.extend_from_slice(line);
         }
@@ -132,12 +132,12 @@ impl Parser {
     fn advance_within_read(&mut self, batch: &Batch) -> Result<()> {
         match self.lines.advance()? {
             true => Ok(()),
-            false => Err(self.fault(batch, "the file ends inside this read. Is the download complete?")),
+            false => Err(self.error_here(batch, "the file ends inside this read. Is the download complete?")),
         }
     }
 
     #[cold]
-    fn fault(&self, batch: &Batch, cause: &str) -> Error {
+    fn error_here(&self, batch: &Batch, cause: &str) -> Error {
         let line = self.lines.number();
         let place = match batch.open_name() {
             [] => format!("line {line}"),

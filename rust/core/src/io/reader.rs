@@ -1,6 +1,6 @@
-//! Records from a file or from memory, normalised alike, with notes on what was mended.
+//! Records from a file or from memory, normalised alike, with notes on what was changed.
 
-use super::fastx::Parser;
+use super::fastx::FastxParser;
 use super::{Batch, Format, Record, Source};
 use crate::error::with_commas;
 use crate::seq::Alphabet;
@@ -12,22 +12,22 @@ pub struct Given {
     pub letters: Vec<u8>,
 }
 
-enum Origin {
-    File(Parser),
+enum RecordOrigin {
+    File(FastxParser),
     Memory { records: std::vec::IntoIter<Given>, alphabet: Alphabet, dropped_gaps: usize },
 }
 
 pub struct Reader {
     name: String,
-    origin: Origin,
+    origin: RecordOrigin,
     /// The first records, read ahead to learn the quality encoding, and how many of them are handed out.
-    opening: Option<(Batch, usize)>,
+    first_records: Option<(Batch, usize)>,
     phred64: bool,
     skipped: u64,
     first_skipped: Vec<String>,
 }
 
-const OPENING_SIZE: usize = 1 << 18;
+const FIRST_RECORDS_SIZE: usize = 1 << 18;
 /// Solexa scores go down to -5.
 const LOWEST_PHRED64: u8 = b';';
 
@@ -36,7 +36,7 @@ impl Reader {
         let name = source.name().to_owned();
         match source.format() {
             Format::Sequences | Format::Text => {
-                Ok(Self::from_origin(name, Origin::File(Parser::new(source, alphabet))))
+                Ok(Self::from_origin(name, RecordOrigin::File(FastxParser::new(source, alphabet))))
             }
             Format::Stored => Err(Error::in_file(&name, "this is a stored rankseq file, not FASTA or FASTQ")),
             other => Err(Error::in_file(&name, format!("this is {other:?}, not FASTA or FASTQ"))),
@@ -45,11 +45,11 @@ impl Reader {
 
     /// `name` stands for the file in messages.
     pub fn from_memory(name: &str, records: Vec<Given>, alphabet: Alphabet) -> Self {
-        Self::from_origin(name.into(), Origin::Memory { records: records.into_iter(), alphabet, dropped_gaps: 0 })
+        Self::from_origin(name.into(), RecordOrigin::Memory { records: records.into_iter(), alphabet, dropped_gaps: 0 })
     }
 
-    fn from_origin(name: String, origin: Origin) -> Self {
-        Self { name, origin, opening: None, phred64: false, skipped: 0, first_skipped: Vec::new() }
+    fn from_origin(name: String, origin: RecordOrigin) -> Self {
+        Self { name, origin, first_records: None, phred64: false, skipped: 0, first_skipped: Vec::new() }
     }
 
     pub fn name(&self) -> &str {
@@ -57,7 +57,7 @@ impl Reader {
     }
 
     pub fn is_of_a_file(&self) -> bool {
-        matches!(self.origin, Origin::File(_))
+        matches!(self.origin, RecordOrigin::File(_))
     }
 
     /// The refusal of a reference without a record.
@@ -98,16 +98,18 @@ impl Reader {
     pub fn append(&mut self, batch: &mut Batch) -> Result<bool> {
         let before = batch.qualities.len();
         self.opening()?;
-        if let Some((opening, taken)) = self.opening.as_mut().filter(|(opening, taken)| *taken < opening.len()) {
-            if opening.len() == 1 && batch.is_empty() {
+        if let Some((first_records, taken)) =
+            self.first_records.as_mut().filter(|(first_records, taken)| *taken < first_records.len())
+        {
+            if first_records.len() == 1 && batch.is_empty() {
                 // It may be a whole chromosome.
-                std::mem::swap(batch, opening);
+                std::mem::swap(batch, first_records);
             } else {
-                batch.push(opening.get(*taken));
+                batch.push(first_records.get(*taken));
             }
             *taken += 1;
-            if *taken >= opening.len() {
-                *opening = Batch::default();
+            if *taken >= first_records.len() {
+                *first_records = Batch::default();
             }
         } else if !self.parse(batch)? {
             return Ok(false);
@@ -120,19 +122,19 @@ impl Reader {
 
     /// The first records, as they stand in the file. Valid until records are taken.
     pub fn opening(&mut self) -> Result<&Batch> {
-        if self.opening.is_none() {
-            let mut opening = Batch::default();
-            while opening.size() < OPENING_SIZE && self.parse(&mut opening)? {}
-            self.phred64 = is_surely_phred64(&opening);
-            self.opening = Some((opening, 0));
+        if self.first_records.is_none() {
+            let mut first_records = Batch::default();
+            while first_records.size() < FIRST_RECORDS_SIZE && self.parse(&mut first_records)? {}
+            self.phred64 = is_surely_phred64(&first_records);
+            self.first_records = Some((first_records, 0));
         }
-        Ok(&self.opening.get_or_insert_default().0)
+        Ok(&self.first_records.get_or_insert_default().0)
     }
 
     fn parse(&mut self, batch: &mut Batch) -> Result<bool> {
         match &mut self.origin {
-            Origin::File(parser) => parser.append(batch),
-            Origin::Memory { records, alphabet, dropped_gaps } => {
+            RecordOrigin::File(parser) => parser.append(batch),
+            RecordOrigin::Memory { records, alphabet, dropped_gaps } => {
                 let Some(Given { name, letters }) = records.next() else { return Ok(false) };
                 if name.trim_ascii().is_empty() {
                     return Err(Error::in_file(&self.name, "a record has no name"));
@@ -164,9 +166,11 @@ impl Reader {
     /// What the user should know about the records read so far.
     pub fn notes(&self) -> Vec<String> {
         let gaps = match &self.origin {
-            Origin::File(Parser { dropped_gaps, .. }) | Origin::Memory { dropped_gaps, .. } => *dropped_gaps,
+            RecordOrigin::File(FastxParser { dropped_gaps, .. }) | RecordOrigin::Memory { dropped_gaps, .. } => {
+                *dropped_gaps
+            }
         };
-        let lacks_closing_block = matches!(&self.origin, Origin::File(parser) if parser.lacks_closing_block());
+        let lacks_closing_block = matches!(&self.origin, RecordOrigin::File(parser) if parser.lacks_closing_block());
         let unclosed = "it lacks BGZF's closing block. Some sequencers leave that out, and the file seems whole";
         let more = if self.skipped > self.first_skipped.len() as u64 { ", ..." } else { "" };
         let skipped = format!("{} empty record(s): {}{more}", with_commas(self.skipped), self.first_skipped.join(", "));
@@ -184,11 +188,11 @@ impl Reader {
 
 /// As Phred+33, such qualities would all be 26 or more and reach 57 to 72, which no short-read sequencer
 /// gives. HiFi reads do score that high, but they are long and go up to 93.
-fn is_surely_phred64(opening: &Batch) -> bool {
-    let (lowest, highest) = (opening.qualities.iter().min(), opening.qualities.iter().max());
+fn is_surely_phred64(first_records: &Batch) -> bool {
+    let (lowest, highest) = (first_records.qualities.iter().min(), first_records.qualities.iter().max());
     lowest.is_some_and(|&lowest| lowest >= LOWEST_PHRED64)
         && highest.is_some_and(|highest| (b'Z'..=b'i').contains(highest))
-        && opening.iter().all(|read| read.letters.len() <= 310)
+        && first_records.iter().all(|read| read.letters.len() <= 310)
 }
 
 #[cfg(test)]

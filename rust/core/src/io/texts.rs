@@ -28,18 +28,20 @@ impl Texts {
         Self { letters: indices.iter().map(|&index| self.letters.get(index).iter().copied()).collect(), names }
     }
 
-    /// The strings, and notes on what was mended. With `distinct`, records that share a name are refused.
+    /// The strings, and notes on what was changed. With `distinct`, records that share a name are refused.
     pub fn read(source: Source, distinct: bool) -> Result<(Self, Vec<String>)> {
         if source.format() != Format::Text {
             return Self::from_records(Reader::new(source, Alphabet::Text)?, distinct);
         }
-        let (file, bytes) = (source.name().to_owned(), source.read_to_end(MAX_TEXT_LEN)?);
+        let file = source.name().to_owned();
+        let bytes = source.read_to_end(MAX_TEXT_LEN)?;
         let is_fasta = is_meant_as_fasta(&bytes);
         let source = Source::from_stream(file.clone(), Box::new(Cursor::new(bytes)))?;
         if is_fasta {
             return Self::from_records(Reader::new(source, Alphabet::Text)?, distinct);
         }
-        let (mut lines, mut texts) = (Lines::new(source), Self::default());
+        let mut lines = Lines::new(source);
+        let mut texts = Self::default();
         while lines.advance()? {
             let line = decode(lines.line(), &file, || format!("line {}", lines.number()))?;
             let line = line.trim_start_matches('\u{FEFF}').trim();
@@ -52,7 +54,9 @@ impl Texts {
     }
 
     pub fn from_records(mut reader: Reader, distinct: bool) -> Result<(Self, Vec<String>)> {
-        let (mut batch, mut letters, mut names) = (Batch::default(), Ragged::default(), Vec::new());
+        let mut batch = Batch::default();
+        let mut letters = Ragged::default();
+        let mut names = Vec::new();
         let mut seen = distinct.then(Names::default);
         while reader.fill(&mut batch, 1 << 20)? {
             for record in batch.iter() {

@@ -1,10 +1,10 @@
-//! Whole records read in frames: their codons, their translations, or how often each codon is used.
+//! Whole records read in reading frames: their codons, their translations, or how often each codon is used.
 
 use std::io::Write;
 
 use super::genetic_code::{codon_text, kmer_number};
 use super::writers::{PIECE, wrap};
-use super::{GeneticCode, Strand};
+use super::{GeneticCode, Strand, Transcript};
 use crate::Result;
 use crate::io::{Batch, Names, Reader, Record, cell};
 use crate::parallel::{advance, checkpoint};
@@ -12,7 +12,7 @@ use crate::seq::append_reverse_complement;
 
 /// As in BLAST and Biopython, frame -1 starts at the first base of the reverse complement.
 #[derive(Clone, Copy, Debug)]
-pub struct Frame {
+pub struct ReadingFrame {
     pub strand: Strand,
     pub skipped: usize,
 }
@@ -27,14 +27,25 @@ pub enum CodonView {
     Usage,
 }
 
-impl Frame {
+impl ReadingFrame {
     fn label(self) -> String {
         format!("{}{}", self.strand.sign(), self.skipped + 1)
     }
 
+    /// The letter of each whole codon.
+    pub fn translate(self, bases: &[u8], code: &GeneticCode) -> Result<Vec<u8>> {
+        let mut protein = Vec::with_capacity(bases.len() / 3);
+        self.pieces(bases, |_, codons| {
+            code.translate(codons, &mut protein);
+            Ok(())
+        })?;
+        Ok(protein)
+    }
+
     /// Passes the whole codons on in pieces that stay in the cache, each with its offset along the strand.
     fn pieces(self, bases: &[u8], mut take: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<()> {
-        let (end, mut reversed) = (bases.len() - bases.len().saturating_sub(self.skipped) % 3, Vec::new());
+        let end = bases.len() - bases.len().saturating_sub(self.skipped) % 3;
+        let mut reversed = Vec::new();
         for start in (self.skipped..end).step_by(3 * PIECE) {
             checkpoint()?;
             let stop = end.min(start + 3 * PIECE);
@@ -50,7 +61,8 @@ impl Frame {
     }
 
     fn append_rows(self, record: Record, offset: usize, bases: &[u8], protein: &[u8], text: &mut Vec<u8>) {
-        let (prefix, mut digits) = (format!("{}\t{}\t", cell(&record.name_text()), self.label()), itoa::Buffer::new());
+        let prefix = format!("{}\t{}\t", cell(&record.name_text()), self.label());
+        let mut digits = itoa::Buffer::new();
         for ((codon, &letter), offset) in bases.chunks(3).zip(protein).zip((offset..).step_by(3)) {
             let start = if self.strand == Strand::Forward { offset } else { record.letters.len() - offset - 3 };
             text.extend(prefix.as_bytes());
@@ -64,18 +76,39 @@ impl Frame {
 }
 
 /// Each plain codon, with its letter and its count.
-pub type Usage = Vec<([u8; 3], u8, u64)>;
+pub type CodonUsage = Vec<([u8; 3], u8, u64)>;
+
+fn count_codons(bases: &[u8], counts: &mut [u64; 64]) {
+    bases.chunks_exact(3).filter_map(kmer_number).for_each(|codon| counts[codon] += 1);
+}
+
+fn usage_of(counts: [u64; 64], code: &GeneticCode) -> CodonUsage {
+    (0..64).map(|codon| (codon_text(codon), code.letters[codon], counts[codon])).collect()
+}
+
+/// Of the transcripts that have a protein.
+pub fn codon_usage<'a>(transcripts: impl Iterator<Item = &'a Transcript>, code: &GeneticCode) -> CodonUsage {
+    let mut counts = [0; 64];
+    for transcript in transcripts.filter(|transcript| transcript.protein_len() > 0) {
+        count_codons(&transcript.coding[transcript.phase..], &mut counts);
+    }
+    usage_of(counts, code)
+}
 
 /// Returns how many codons there were, and for [`CodonView::Usage`] their counts.
 pub fn write_codons(
     reader: &mut Reader,
-    frames: &[Frame],
+    frames: &[ReadingFrame],
     code: &GeneticCode,
     view: CodonView,
     mut out: impl Write,
-) -> Result<(usize, Usage)> {
-    let (mut batch, mut protein, mut text) = (Batch::default(), Vec::new(), Vec::new());
-    let (mut total, mut counts, mut names) = (0, [0; 64], Names::default());
+) -> Result<(usize, CodonUsage)> {
+    let mut batch = Batch::default();
+    let mut names = Names::default();
+    let mut protein = Vec::new();
+    let mut text = Vec::new();
+    let mut total = 0;
+    let mut counts = [0; 64];
     if view == CodonView::Rows {
         text.extend(b"sequence\tframe\tstart\tend\tcodon\tamino_acid\n");
     }
@@ -92,7 +125,7 @@ pub fn write_codons(
             frame.pieces(record.letters, |offset, bases| {
                 total += bases.len() / 3;
                 if view == CodonView::Usage {
-                    bases.chunks(3).filter_map(kmer_number).for_each(|codon| counts[codon] += 1);
+                    count_codons(bases, &mut counts);
                     return Ok(());
                 }
                 protein.clear();
@@ -112,5 +145,5 @@ pub fn write_codons(
         reader.fill(&mut batch, 1 << 20)?;
     }
     out.write_all(&text)?;
-    Ok((total, (0..64).map(|codon| (codon_text(codon), code.letters[codon], counts[codon])).collect()))
+    Ok((total, usage_of(counts, code)))
 }

@@ -11,10 +11,10 @@ mod transcript;
 pub mod transl_except;
 mod writers;
 
-pub use codons::{CodonView, Frame, Usage, write_codons};
+pub use codons::{CodonUsage, CodonView, ReadingFrame, codon_usage, write_codons};
 pub use coordinates::{Location, Strand};
 pub use genetic_code::GeneticCode;
-pub use orfs::Orfs;
+pub use orfs::OrfFinder;
 pub use scan::{GeneSource, scan};
-pub use transcript::{Contig, Transcript};
+pub use transcript::{ContigGenes, Transcript, gene_span};
 pub use writers::GeneFormat;

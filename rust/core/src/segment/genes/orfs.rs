@@ -9,14 +9,14 @@ use fearless_simd::{prelude::*, u8x64};
 use rayon::prelude::*;
 
 use super::genetic_code::{codon_numbers, codons_of, reverse_complement};
-use super::{Contig, GeneSource, GeneticCode, Strand, Transcript};
+use super::{ContigGenes, GeneSource, GeneticCode, Strand, Transcript};
 use crate::io::Record;
 use crate::parallel::{advance, checkpoint};
 use crate::seq::ones;
 use crate::simd::vectorized;
 use crate::{Error, Result};
 
-pub struct Orfs {
+pub struct OrfFinder {
     pub code: &'static GeneticCode,
     /// A bit for each codon.
     pub starts: u64,
@@ -30,7 +30,8 @@ pub struct Orfs {
 }
 
 const STRANDS: [Strand; 2] = [Strand::Forward, Strand::Reverse];
-/// Nested frames repeat their bases, so a long repeat of ATG could fill any memory.
+const EVERY_THIRD_BIT: u64 = 0x9249_2492_4924_9249;
+/// Nested ORFs repeat their bases, so a long repeat of ATG could fill any memory.
 const MOST_NESTED: usize = 1 << 30;
 
 /// The codon at `at`, as this strand reads it.
@@ -44,7 +45,7 @@ fn codon(bases: &[u8], at: usize, strand: Strand) -> u64 {
     }
 }
 
-impl Orfs {
+impl OrfFinder {
     /// The set of these codons, which may have IUPAC letters.
     pub fn start_set(codons: &[String]) -> Result<u64> {
         codons.iter().try_fold(0, |set, codon| {
@@ -60,7 +61,7 @@ impl Orfs {
         !bases[at..at + 3].contains(&b'N') && codon(bases, at, strand) & !self.code.stops == 0
     }
 
-    /// The runs of codons without a stop or an N that could hold a long enough frame.
+    /// The runs of codons without a stop or an N that could hold a long enough ORF.
     fn stretches(&self, bases: &[u8]) -> Result<Vec<(Strand, Range<usize>)>> {
         let mut stop_bits = [0u8; 64];
         for stop in ones(self.code.stops) {
@@ -68,7 +69,9 @@ impl Orfs {
             stop_bits[reverse_complement(stop, 3)] |= 2;
         }
         let shortest = self.min_len.saturating_sub(3).max(3);
-        let (mut found, mut open_from) = (Vec::new(), [[0, 1, 2]; 2]);
+        let mut found = Vec::new();
+        // For each strand and reading frame, where the present stretch began.
+        let mut open_from = [[0, 1, 2]; 2];
         vectorized!(simd => {
             // The padding at the end closes every stretch.
             for block in (0..bases.len() + 3).step_by(64) {
@@ -89,7 +92,8 @@ impl Orfs {
                         ends |= ((letters[at..at + 3].contains(&b'N') || self.is_stop(letters, at, strand)) as u64) << at;
                     }
                     for offset in 0..3 {
-                        let (mut ends, from) = (ends & 0x9249_2492_4924_9249 << offset, &mut open_from[side][(block + offset) % 3]);
+                        let mut ends = ends & EVERY_THIRD_BIT << offset;
+                        let from = &mut open_from[side][(block + offset) % 3];
                         // Within a block, only the stretch before the first end can be long.
                         loop {
                             let end = block + ends.trailing_zeros() as usize;
@@ -100,7 +104,8 @@ impl Orfs {
                                 *from = std::hint::select_unpredictable(ends == 0, *from, block + 66 - ends.leading_zeros() as usize);
                                 break;
                             }
-                            (*from, ends) = (end + 3, ends & (ends - 1));
+                            *from = end + 3;
+                            ends &= ends - 1;
                         }
                     }
                 }
@@ -109,8 +114,8 @@ impl Orfs {
         })
     }
 
-    /// The frames in a stretch, each with whether it has a start.
-    fn frames(&self, bases: &[u8], strand: Strand, Range { start, end }: Range<usize>) -> Vec<(Range<usize>, bool)> {
+    /// The ORFs in a stretch, each with whether it has a start.
+    fn orfs(&self, bases: &[u8], strand: Strand, Range { start, end }: Range<usize>) -> Vec<(Range<usize>, bool)> {
         let mut stops = [
             start >= 3 && self.is_stop(bases, start - 3, strand),
             end + 3 <= bases.len() && self.is_stop(bases, end, strand),
@@ -119,7 +124,8 @@ impl Orfs {
             stops.reverse();
         }
         let [after_stop, has_stop] = stops;
-        let (mut frames, stop_len) = (Vec::new(), 3 * has_stop as usize);
+        let mut orfs = Vec::new();
+        let stop_len = 3 * has_stop as usize;
         for skipped in (0..end - start).step_by(3).take_while(|_| has_stop || self.partial) {
             let (first, span) = match strand {
                 Strand::Forward => (start + skipped, start + skipped..end + stop_len),
@@ -130,35 +136,40 @@ impl Orfs {
             }
             let has_start = codon(bases, first, strand) & !self.starts == 0;
             if has_start || self.partial && skipped == 0 && !after_stop {
-                frames.push((span, has_start));
+                orfs.push((span, has_start));
                 if !self.nested {
                     break;
                 }
             }
         }
-        frames
+        orfs
     }
 }
 
-impl GeneSource for Orfs {
-    fn contig(&self, record: Record) -> Result<Contig> {
-        let (name, len) = (record.name_text(), record.letters.len());
-        // The middle lap of three has all that lies before and after its frames.
+impl GeneSource for OrfFinder {
+    fn contig(&self, record: Record) -> Result<ContigGenes> {
+        let name = record.name_text();
+        let len = record.letters.len();
+        // A circle is searched as three copies in a row, and the ORFs that start in the middle one are kept.
         let laps = if self.circular { record.letters.repeat(3) } else { Vec::new() };
         let (bases, lap) = if self.circular { (&laps[..], len) } else { (record.letters, 0) };
-        let mut frames: Vec<(Range<usize>, Strand, bool)> = (self.stretches(bases)?.into_par_iter())
+        let mut orfs: Vec<(Range<usize>, Strand, bool)> = (self.stretches(bases)?.into_par_iter())
             .flat_map_iter(|(strand, stretch)| {
-                self.frames(bases, strand, stretch).into_iter().map(move |(span, started)| (span, strand, started))
+                self.orfs(bases, strand, stretch).into_iter().map(move |(span, started)| (span, strand, started))
             })
             .filter(|(span, ..)| (lap..lap + len).contains(&span.start) && span.len() <= len)
             .collect();
-        if frames.iter().map(|(span, ..)| span.len()).sum::<usize>() > MOST_NESTED + 20 * len {
-            return Err(Error::in_record("the DNA", format!("record {name}"), "a repeat has too many nested frames"));
+        if orfs.iter().map(|(span, ..)| span.len()).sum::<usize>() > MOST_NESTED + 20 * len {
+            return Err(Error::in_record(
+                "the DNA",
+                format!("record {name}"),
+                "a repeat has too many nested open reading frames",
+            ));
         }
-        frames.sort_unstable_by_key(|(span, strand, _)| (span.start, span.end, *strand as u8));
+        orfs.sort_unstable_by_key(|(span, strand, _)| (span.start, span.end, *strand as u8));
         let transcribe = |(number, (span, strand, has_start)): (usize, (Range<usize>, Strand, bool))| {
-            let (id, cds) =
-                (format!("{name}_orf{}", number + 1), std::iter::once(span.start - lap..span.end - lap).collect());
+            let id = format!("{name}_orf{}", number + 1);
+            let cds = std::iter::once(span.start - lap..span.end - lap).collect();
             Transcript {
                 gene: id.clone(),
                 id,
@@ -166,8 +177,8 @@ impl GeneSource for Orfs {
                 ..Transcript::from_cds(record.letters, strand, cds, self.code)
             }
         };
-        let transcripts = frames.into_par_iter().enumerate().map(transcribe).collect();
+        let transcripts = orfs.into_par_iter().enumerate().map(transcribe).collect();
         advance(len);
-        Ok(Contig { name, len, circular: self.circular, transcripts })
+        Ok(ContigGenes { name, len, circular: self.circular, transcripts })
     }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Contig;
+use super::ContigGenes;
 use crate::io::{Batch, Names, Reader, Record};
 use crate::parallel::checkpoint;
 use crate::{Error, Result};
@@ -15,7 +15,7 @@ pub trait GeneSource: Sync {
         Ok(())
     }
 
-    fn contig(&self, record: Record) -> Result<Contig>;
+    fn contig(&self, record: Record) -> Result<ContigGenes>;
 
     /// After the last record, with the names of all. Returns notes for the user.
     fn finish(&self, _file: &str, _names: &Names) -> Result<Vec<String>> {
@@ -28,7 +28,7 @@ pub fn scan(
     mut reader: Reader,
     source: &mut dyn GeneSource,
     only: Option<&[String]>,
-    mut take: impl FnMut(Contig, &[u8]) -> Result<()>,
+    mut take: impl FnMut(ContigGenes, &[u8]) -> Result<()>,
 ) -> Result<Vec<String>> {
     let file = reader.name().to_owned();
     let mut names = Names::default();

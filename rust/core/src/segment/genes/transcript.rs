@@ -28,14 +28,14 @@ pub struct Transcript {
 
 /// One record of DNA, with its transcripts. Those of one gene are neighbours.
 #[derive(Clone, Debug)]
-pub struct Contig {
+pub struct ContigGenes {
     pub name: String,
     pub len: usize,
     pub circular: bool,
     pub transcripts: Vec<Transcript>,
 }
 
-impl Contig {
+impl ContigGenes {
     /// The transcripts of each gene.
     pub fn genes(&self) -> impl Iterator<Item = &[Transcript]> {
         self.transcripts.chunk_by(|a, b| a.gene == b.gene)

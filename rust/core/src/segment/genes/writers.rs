@@ -5,7 +5,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use super::transcript::gene_span;
-use super::{Contig, Strand, Transcript, transl_except};
+use super::{ContigGenes, Strand, Transcript, transl_except};
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,13 +51,13 @@ fn word(text: &str) -> Cow<'_, str> {
 }
 
 /// The rows of one transcript, which share their first column and their strand.
-struct Rows<'a> {
+struct GffRows<'a> {
     text: &'a mut Vec<u8>,
     seqid: &'a str,
     sign: u8,
 }
 
-impl Rows<'_> {
+impl GffRows<'_> {
     fn add(&mut self, kind: &str, span: &Range<usize>, score: Option<f64>, phase: Option<usize>, attributes: &[&str]) {
         let (mut start, mut end) = (itoa::Buffer::new(), itoa::Buffer::new());
         let score = score.map_or(Cow::from("."), |score| format!("{score:.1}").into());
@@ -112,14 +112,15 @@ impl GeneFormat {
         if matches!(self, Self::Gff3 | Self::FlatGff3) { b"##gff-version 3\n" } else { b"" }
     }
 
-    pub fn write(self, contig: &Contig, out: &mut impl Write) -> Result<()> {
+    pub fn write(self, contig: &ContigGenes, out: &mut impl Write) -> Result<()> {
         let is_gff = !self.header().is_empty();
-        let (seqid, mut text) = (if is_gff { gff_seqid(&contig.name) } else { word(&contig.name) }, Vec::new());
+        let seqid = if is_gff { gff_seqid(&contig.name) } else { word(&contig.name) };
+        let mut text = Vec::new();
         if is_gff && !contig.transcripts.is_empty() {
             writeln!(text, "##sequence-region {seqid} 1 {}", contig.len)?;
             if contig.circular {
                 let attributes = ["ID=", &gff_value(&contig.name), ";Is_circular=true"];
-                Rows { text: &mut text, seqid: &seqid, sign: b'+' }.add(
+                GffRows { text: &mut text, seqid: &seqid, sign: b'+' }.add(
                     "region",
                     &(0..contig.len),
                     None,
@@ -129,7 +130,7 @@ impl GeneFormat {
             }
         }
         for gene in contig.genes() {
-            let mut rows = Rows { text: &mut text, seqid: &seqid, sign: gene[0].strand.sign() as u8 };
+            let mut rows = GffRows { text: &mut text, seqid: &seqid, sign: gene[0].strand.sign() as u8 };
             match self {
                 Self::Gff3 => add_gff3(&mut rows, gene),
                 _ => gene.iter().try_for_each(|transcript| self.add(&mut rows, transcript))?,
@@ -142,7 +143,7 @@ impl GeneFormat {
         Ok(out.write_all(&text)?)
     }
 
-    fn add(self, rows: &mut Rows, transcript: &Transcript) -> Result<()> {
+    fn add(self, rows: &mut GffRows, transcript: &Transcript) -> Result<()> {
         rows.sign = transcript.strand.sign() as u8;
         match self {
             Self::Gff3 | Self::FlatGff3 => {
@@ -152,8 +153,10 @@ impl GeneFormat {
             Self::Gtf => add_gtf(rows, transcript),
             Self::Bed => add_bed(rows, transcript)?,
             Self::Cds | Self::Proteins => {
-                let (id, gene, span) = (word(&transcript.id), word(&transcript.gene), transcript.span());
-                let (seqid, sign) = (rows.seqid, transcript.strand.sign());
+                let [id, gene] = [&transcript.id, &transcript.gene].map(|name| word(name));
+                let span = transcript.span();
+                let seqid = rows.seqid;
+                let sign = transcript.strand.sign();
                 writeln!(rows.text, ">{id} gene={gene} {seqid}:{}-{}({sign})", span.start + 1, span.end)?;
                 match self {
                     Self::Cds => wrap(transcript.coding.get(transcript.phase..).unwrap_or_default(), rows.text),
@@ -165,7 +168,7 @@ impl GeneFormat {
     }
 }
 
-fn add_gff3(rows: &mut Rows, gene: &[Transcript]) {
+fn add_gff3(rows: &mut GffRows, gene: &[Transcript]) {
     // IDs are unique in a file, and some annotations have no transcripts to name.
     let prefix = if gene.iter().any(|transcript| transcript.id == transcript.gene) { "gene:" } else { "" };
     let gene_id = gff_value(&gene[0].gene);
@@ -185,7 +188,7 @@ fn add_gff3(rows: &mut Rows, gene: &[Transcript]) {
 }
 
 /// GTF 2.2 leaves the stop codon out of the CDS.
-fn add_gtf(rows: &mut Rows, transcript: &Transcript) {
+fn add_gtf(rows: &mut GffRows, transcript: &Transcript) {
     let [gene, id] = [&transcript.gene, &transcript.id].map(|name| escape(name, |letter| "\";".contains(letter)));
     let attributes = ["gene_id \"", &gene, "\"; transcript_id \"", &id, "\";"];
     rows.add("transcript", &transcript.span(), transcript.score, None, &attributes);
@@ -201,8 +204,9 @@ fn add_gtf(rows: &mut Rows, transcript: &Transcript) {
     }
 }
 
-fn add_bed(rows: &mut Rows, transcript: &Transcript) -> Result<()> {
-    let (Range { start, end }, Transcript { exons, cds, .. }) = (transcript.span(), transcript);
+fn add_bed(rows: &mut GffRows, transcript: &Transcript) -> Result<()> {
+    let Range { start, end } = transcript.span();
+    let Transcript { exons, cds, .. } = transcript;
     let score = transcript.score.unwrap_or(0.0).round().clamp(0.0, 1000.0);
     write!(
         rows.text,

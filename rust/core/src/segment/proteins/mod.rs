@@ -2,4 +2,4 @@
 
 mod patterns;
 
-pub use patterns::{Hit, Patterns};
+pub use patterns::{PatternMatch, Patterns};

@@ -23,12 +23,16 @@ const FREQUENCIES: [f64; 26] = [
 ];
 /// Letters are told apart by their low five bits, which differ for A to Z and for this, the stop.
 const STOP: u8 = b'[';
+/// An open-ended repeat's chance is summed over so many lengths.
+const MOST_REPEATS_SUMMED: u32 = 200;
+/// So that a shift stays within two words of a bitmap.
 const LONGEST_RUN: usize = 63;
 const LONGEST_PATTERN: usize = 10_000;
+/// The letters whose bitmaps are built at a time, which then stay in the cache.
 const BLOCK: usize = 1 << 15;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Hit {
+pub struct PatternMatch {
     pub sequence: usize,
     pub start: usize,
     pub end: usize,
@@ -93,8 +97,8 @@ fn chance(hir: &Hir) -> f64 {
         }
         HirKind::Capture(group) => chance(&group.sub),
         HirKind::Repetition(repeat) => {
-            let (once, most) =
-                (chance(&repeat.sub), repeat.max.unwrap_or(u32::MAX).min(repeat.min.saturating_add(200)));
+            let once = chance(&repeat.sub);
+            let most = repeat.max.unwrap_or(u32::MAX).min(repeat.min.saturating_add(MOST_REPEATS_SUMMED));
             (repeat.min..=most).map(|count| once.powf(count as f64)).sum()
         }
         _ => positions(hir).into_iter().flatten().map(set_chance).product(),
@@ -143,7 +147,9 @@ impl Pattern {
     }
 
     fn matches(&self, sequence: &[u8], mut take: impl FnMut(usize, usize)) -> Result<()> {
-        let (regex, mut from, mut reached) = (self.regex()?, 0, 0);
+        let regex = self.regex()?;
+        let mut from = 0;
+        let mut reached = 0;
         while let Some(found) = regex.find_at(sequence, from).filter(|_| reached < sequence.len()) {
             if found.end() > reached {
                 reached = found.end();
@@ -182,24 +188,27 @@ impl Patterns {
     }
 
     /// All matches in sequences of capitals and `*`: by sequence, then start.
-    pub fn find(&self, sequences: &Ragged<u8>) -> Result<Vec<Hit>> {
+    pub fn find(&self, sequences: &Ragged<u8>) -> Result<Vec<PatternMatch>> {
         let numbers: Vec<usize> = (0..sequences.len()).collect();
         let same_block = |&a: &usize, &b: &usize| sequences.span(a).start / BLOCK == sequences.span(b).start / BLOCK;
         let blocks = numbers.par_chunk_by(same_block).map(|block| self.find_in_block(sequences, block));
         Ok(blocks.collect::<Result<Vec<_>>>()?.concat())
     }
 
-    fn find_in_block(&self, sequences: &Ragged<u8>, block: &[usize]) -> Result<Vec<Hit>> {
+    fn find_in_block(&self, sequences: &Ragged<u8>, block: &[usize]) -> Result<Vec<PatternMatch>> {
         let origin = sequences.span(block[0]).start;
         let letters = &sequences.items[origin..sequences.span(block[block.len() - 1]).end];
         let words = letters.len().div_ceil(64);
-        let (mut bitmaps, mut fits, mut either) = (vec![vec![0u64; words + 1]; 32], vec![0; words], vec![0; words + 1]);
+        let mut bitmaps = vec![vec![0u64; words + 1]; 32];
+        let mut fits = vec![0; words];
+        let mut either = vec![0; words + 1];
         letters.iter().enumerate().for_each(|(at, &letter)| bitmaps[slot(letter)][at / 64] |= 1 << (at % 64));
-        let mut hits = Vec::new();
+        let mut matches = Vec::new();
         for (number, pattern) in self.0.iter().enumerate() {
             checkpoint()?;
             vectorized!(_ => pattern.probe(&bitmaps, &mut fits, &mut either));
-            let (mut searched_to, mut owner) = (0, 0);
+            let mut searched_to = 0;
+            let mut owner = 0;
             for at in fits.iter().enumerate().flat_map(|(word, &bits)| ones(bits).map(move |bit| 64 * word + bit)) {
                 let has_run =
                     |here: &[u8]| here.iter().zip(&pattern.run).all(|(&letter, set)| set >> slot(letter) & 1 == 1);
@@ -207,9 +216,11 @@ impl Patterns {
                     continue;
                 }
                 owner += block[owner..].partition_point(|&sequence| sequences.span(sequence).end <= origin + at);
-                let (sequence, span) = (block[owner], sequences.span(block[owner]));
+                let sequence = block[owner];
+                let span = sequences.span(sequence);
                 let expected = pattern.chance * if pattern.anchored { 1.0 } else { span.len() as f64 };
-                let mut take = |start, end| hits.push(Hit { sequence, start, end, pattern: number, expected });
+                let mut take =
+                    |start, end| matches.push(PatternMatch { sequence, start, end, pattern: number, expected });
                 if !pattern.is_run {
                     pattern.matches(sequences.get(sequence), take)?;
                     searched_to = span.end - origin;
@@ -218,7 +229,7 @@ impl Patterns {
                 }
             }
         }
-        hits.sort_unstable_by_key(|hit| (hit.sequence, hit.start, hit.end, hit.pattern));
-        Ok(hits)
+        matches.sort_unstable_by_key(|hit| (hit.sequence, hit.start, hit.end, hit.pattern));
+        Ok(matches)
     }
 }

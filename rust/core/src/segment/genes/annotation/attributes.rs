@@ -51,10 +51,12 @@ impl<'a> Attributes<'a> {
         };
         let is_gtf = text[first] == b' ' && !text[first..].trim_ascii().starts_with(b"=");
         let mut found = Self { syntax: if is_gtf { Syntax::Gtf } else { Syntax::Gff3 }, ..Self::default() };
+        let lacks_semicolons = is_gtf && memchr(b';', text).is_none();
         while let Some(split) = memchr(if is_gtf { b' ' } else { b'=' }, text.trim_ascii_start()) {
             let (key, rest) = text.trim_ascii_start().split_at(split);
             let (rest, end) = match rest[1..].trim_ascii_start() {
                 [b'"', quoted @ ..] if is_gtf => (quoted, b'"'),
+                plain if lacks_semicolons => (plain, b' '),
                 plain => (plain, b';'),
             };
             let (value, rest) = rest.split_at(memchr(end, rest).unwrap_or(rest.len()));

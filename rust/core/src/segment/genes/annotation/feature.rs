@@ -66,7 +66,7 @@ pub struct Feature {
 
 /// What a file holds.
 #[derive(Default)]
-pub struct Features {
+pub struct ParsedAnnotation {
     pub transcripts: Vec<Feature>,
     pub circular_contigs: Vec<String>,
     /// Stop codons with a row of their own that are read as selenocysteine or pyrrolysine, each with its contig.

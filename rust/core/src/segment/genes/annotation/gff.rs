@@ -7,7 +7,7 @@ use percent_encoding::percent_decode;
 use rustc_hash::FxHashMap;
 
 use super::attributes::{Attributes, Syntax};
-use super::feature::{CdsPart, Feature, Features, StartEvidence};
+use super::feature::{CdsPart, Feature, ParsedAnnotation, StartEvidence};
 use crate::io::{Lines, Source};
 use crate::segment::genes::transl_except::{self, Recoding};
 use crate::segment::genes::{GeneticCode, Strand};
@@ -89,7 +89,7 @@ fn decoded(text: &[u8]) -> Cow<'_, str> {
 
 #[derive(Default)]
 struct Collector {
-    features: Features,
+    features: ParsedAnnotation,
     transcript_of: FxHashMap<Key, usize>,
     parents: FxHashMap<Key, Parent>,
     circle_lengths: FxHashMap<Vec<u8>, usize>,
@@ -221,12 +221,16 @@ impl Collector {
     }
 
     /// Gives each transcript what its own row and its gene's row say.
-    fn finish(mut self) -> Features {
+    fn finish(mut self) -> ParsedAnnotation {
         let mut keys: Vec<_> = self.transcript_of.into_iter().collect();
         keys.sort_unstable_by_key(|&(_, index)| index);
-        let transcripts = std::mem::take(&mut self.features.transcripts);
+        let mut transcripts = std::mem::take(&mut self.features.transcripts);
+        adopt_orphans(&mut transcripts);
         let lists_starts = transcripts.iter().any(|feature| !feature.start_codons.is_empty());
         for ((own_key, _), mut feature) in keys.into_iter().zip(transcripts) {
+            if feature.id.is_empty() {
+                continue;
+            }
             if let Some(own) = self.parents.get(&own_key) {
                 if own.kind == RowType::Protein {
                     continue;
@@ -249,6 +253,26 @@ impl Collector {
             self.features.transcripts.push(feature);
         }
         self.features
+    }
+}
+
+/// Rows with one ID are one CDS, even if only some name its parent. The others join those, and leave an empty feature.
+fn adopt_orphans(features: &mut [Feature]) {
+    let is_orphan = |feature: &Feature| !feature.cds.is_empty() && feature.cds.iter().all(|part| part.id == feature.id);
+    let orphans = features.iter().enumerate().filter(|(_, feature)| is_orphan(feature));
+    let orphans: FxHashMap<_, _> = orphans.map(|(at, feature)| ((&feature.contig, &feature.id), at)).collect();
+    let mut parents_of = FxHashMap::<usize, Vec<usize>>::default();
+    for (at, feature) in features.iter().enumerate().filter(|(_, feature)| !orphans.is_empty() && !is_orphan(feature)) {
+        for orphan in feature.cds.iter().filter_map(|part| orphans.get(&(&feature.contig, &part.id))) {
+            parents_of.entry(*orphan).or_default().push(at);
+        }
+    }
+    for (orphan, parents) in parents_of {
+        if parents.iter().all(|&parent| parent == parents[0]) {
+            let Feature { cds, recodings, .. } = std::mem::take(&mut features[orphan]);
+            features[parents[0]].cds.extend(cds);
+            features[parents[0]].recodings.extend(recodings);
+        }
     }
 }
 
@@ -280,7 +304,7 @@ fn genetic_code(number: &[u8]) -> Parsed<&'static GeneticCode> {
     GeneticCode::numbered(decoded(number).parse().unwrap_or(0)).map_err(|error| error.to_string())
 }
 
-pub fn read_gff(source: Source) -> Result<Features> {
+pub fn read_gff(source: Source) -> Result<ParsedAnnotation> {
     let file = source.name().to_owned();
     let mut lines = Lines::new(source);
     let mut collector = Collector::default();

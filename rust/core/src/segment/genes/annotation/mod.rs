@@ -1,6 +1,6 @@
 //! Genes that someone has annotated, laid onto their DNA.
 //!
-//! A reader gives [`Features`]. When a contig's DNA comes, `products` sorts each feature's rows into proteins,
+//! A reader gives [`ParsedAnnotation`]. When a contig's DNA comes, `products` sorts each feature's rows into proteins,
 //! `translation` makes a transcript of each, and `fit` checks that they spell proteins.
 
 mod attributes;
@@ -15,11 +15,11 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use feature::{CdsPart, Feature, Features, StartEvidence};
+pub use feature::{CdsPart, Feature, ParsedAnnotation, StartEvidence};
 pub use gff::read_gff;
 
 use super::transl_except::Recoding;
-use super::{Contig, GeneSource, GeneticCode, Transcript};
+use super::{ContigGenes, GeneSource, GeneticCode, Transcript};
 use crate::io::{Names, Record};
 use crate::parallel::advance;
 use crate::{Error, Result};
@@ -50,8 +50,8 @@ pub struct Annotation {
 
 impl Annotation {
     /// `code` is for the features that name none.
-    pub fn new(file: &str, features: Features, code: &'static GeneticCode) -> Result<Self> {
-        let Features { mut transcripts, circular_contigs, recoded_stops } = features;
+    pub fn new(file: &str, features: ParsedAnnotation, code: &'static GeneticCode) -> Result<Self> {
+        let ParsedAnnotation { mut transcripts, circular_contigs, recoded_stops } = features;
         let mut noncoding = Examples::default();
         let mut fit = Fit::default();
         transcripts.retain(|feature| {
@@ -158,12 +158,12 @@ fn sorted_by_gene(transcripts: Vec<Transcript>) -> Vec<Transcript> {
 }
 
 impl GeneSource for Annotation {
-    fn contig(&self, record: Record) -> Result<Contig> {
+    fn contig(&self, record: Record) -> Result<ContigGenes> {
         let name = record.name_text();
         let len = record.letters.len();
         advance(len);
         let Some(annotated) = self.contig_for(&name).map(|contig| &self.contigs[contig]) else {
-            return Ok(Contig { name, len, circular: false, transcripts: Vec::new() });
+            return Ok(ContigGenes { name, len, circular: false, transcripts: Vec::new() });
         };
         let (transcripts, fit) = self.transcripts_on(annotated, record.letters)?;
         if let Some(cause) = fit.refusal().filter(|_| fit.proteins >= ENOUGH_FOR_A_CONTIG) {
@@ -171,7 +171,7 @@ impl GeneSource for Annotation {
         }
         self.fit.lock().unwrap_or_else(PoisonError::into_inner).merge(fit);
         let circular = annotated.is_circular || transcripts.iter().any(|transcript| transcript.span().end > len);
-        Ok(Contig { name, len, circular, transcripts: sorted_by_gene(transcripts) })
+        Ok(ContigGenes { name, len, circular, transcripts: sorted_by_gene(transcripts) })
     }
 
     fn finish(&self, dna: &str, names: &Names) -> Result<Vec<String>> {

@@ -80,11 +80,10 @@ impl CodingDna<'_> {
         if feature.is_one_cds {
             return Some(vec![Product::of(&rows, feature)?]);
         }
-        let proteins = if rows.iter().all(|row| !row.protein_id.is_empty()) {
-            grouped(&rows, |row| &row.protein_id)
-        } else {
-            vec![rows]
-        };
+        let mut proteins = grouped(&rows, |row| &row.protein_id);
+        if proteins.len() > 1 && (proteins[0][0].protein_id.is_empty() || self.are_one_protein(&rows, feature)) {
+            proteins = vec![rows];
+        }
         let mut products = Vec::new();
         for rows in &proteins {
             products.extend(self.split_by_id(rows, feature, proteins.len() == 1)?);
@@ -93,6 +92,12 @@ impl CodingDna<'_> {
             .sort_by_cached_key(|product| product.parts.iter().map(|(at, _)| (at.start, at.end)).collect::<Vec<_>>());
         products.dedup_by(|a, b| a.strand == b.strand && a.spans() == b.spans());
         Some(products)
+    }
+
+    /// Whether the rows, each used once, are read to their end without a stop.
+    fn are_one_protein(self, rows: &[&CdsPart], feature: &Feature) -> bool {
+        Product::of(rows, feature)
+            .is_some_and(|product| product.parts.len() == rows.len() && self.inner_stop_count(&product) == 0)
     }
 
     fn split_by_id<'a>(self, rows: &[&'a CdsPart], feature: &Feature, is_sole: bool) -> Option<Vec<Product<'a>>> {
@@ -160,15 +165,21 @@ impl CodingDna<'_> {
         self.opens_with_start(&coding) && coding.len().is_multiple_of(3) && has_stop
     }
 
+    /// From the first whole codon on.
+    fn codons(self, product: &Product) -> Vec<u8> {
+        let coding = self.coding(product);
+        coding.get(product.first_row().phase.unwrap_or(0)..).unwrap_or_default().into()
+    }
+
+    fn inner_stop_count(self, product: &Product) -> usize {
+        self.codons(product).chunks_exact(3).rev().skip(1).filter(|codon| self.code.is_stop(codon)).count()
+    }
+
     /// The stops inside it and the ends that it lacks.
     fn flaw_count(self, product: &Product) -> usize {
-        let coding = self.coding(product);
-        let phase = product.first_row().phase.unwrap_or(0);
-        let codons = coding.get(phase..).unwrap_or_default();
-        let inner_stops = codons.chunks_exact(3).rev().skip(1).filter(|codon| self.code.is_stop(codon)).count();
-        inner_stops
-            + usize::from(phase > 0 || !self.opens_with_start(codons))
-            + usize::from(!self.ends_with_stop(codons))
+        let codons = self.codons(product);
+        let has_start = product.first_row().phase.is_none_or(|phase| phase == 0) && self.opens_with_start(&codons);
+        self.inner_stop_count(product) + usize::from(!has_start) + usize::from(!self.ends_with_stop(&codons))
     }
 
     /// Rows on both sides of the origin are read through it, if that spells the better protein.

@@ -1,4 +1,4 @@
-//! Genes from DNA alone: patterns propose, and a generalised hidden Markov model decides.
+//! Genes from DNA alone, by a generalised hidden Markov model.
 //!
 //! [`evidence`] scores the sites that ATG, a stop, GT or GC, and AG mark on both strands, and sums how much the
 //! DNA between them looks like coding sequence or like an intron. That is most of the work, and any thread can do
@@ -7,61 +7,76 @@
 
 mod decode;
 mod evidence;
+mod introns;
+mod lengths;
 mod model;
+mod signal;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 pub use decode::Prediction;
-pub use model::{Model, Tables, Weights};
+pub use model::{GeneModel, GeneTables, GeneWeights};
 
-use super::{Contig, GeneSource, GeneticCode, Transcript};
+use super::{ContigGenes, GeneSource, GeneticCode, Transcript};
 use crate::Result;
 use crate::io::{Batch, Record};
 use crate::parallel::{advance, checkpoint};
 use decode::Decoder;
-use evidence::{Stretch, stretch};
+use evidence::{EvidenceScratch, StretchEvidence};
 
-/// Its running sums stay in the second cache.
+/// The edges that are scored at a time. Their running sums stay in the L2 cache.
 const STRETCH: usize = 1 << 13;
+/// Models are compared on so many pieces of DNA of this length, which take a fiftieth of a second for each.
 const SAMPLES: usize = 12;
 const SAMPLE_LEN: usize = 25_000;
 
-fn cuts(len: usize, step: usize) -> Vec<Range<usize>> {
+fn stretches_of(len: usize, step: usize) -> Vec<Range<usize>> {
     // The end of the last base is a site too.
     (0..=len).step_by(step).map(|start| start..(start + step).min(len + 1)).collect()
 }
 
-fn predict(model: &Model, bases: &[u8], step: usize) -> Result<Vec<Prediction>> {
-    let (mut decoder, mut ready) = (Decoder::new(model, model.weights), Vec::new());
-    for wave in cuts(bases.len(), step).chunks(32 * rayon::current_num_threads()).chain([&[][..]]) {
+fn predict(model: &GeneModel, bases: &[u8], step: usize) -> Result<Vec<Prediction>> {
+    let mut decoder = Decoder::new(model, model.weights);
+    let mut ready = Vec::new();
+    // Each round decodes the last round's evidence while it gathers the next. An empty round finishes.
+    for round in stretches_of(bases.len(), step).chunks(32 * rayon::current_num_threads()).chain([&[][..]]) {
         checkpoint()?;
-        let gather =
-            || wave.par_iter().map_init(Vec::new, |sums, edges| stretch(model, bases, edges.clone(), sums)).collect();
+        let gather = || {
+            round
+                .par_iter()
+                .map_init(EvidenceScratch::default, |scratch, edges| scratch.stretch(model, bases, edges.clone()))
+                .collect()
+        };
         ready = rayon::join(|| ready.iter().for_each(|stretch| decoder.take(stretch)), gather).1;
     }
     Ok(decoder.finish(bases.len()))
 }
 
 /// The evidence in some records, kept so that many weights can be tried on it.
-pub struct Trial {
-    model: Model,
-    records: Vec<(usize, Vec<Stretch>)>,
+pub struct CachedEvidence {
+    model: GeneModel,
+    records: Vec<(usize, Vec<StretchEvidence>)>,
 }
 
-impl Trial {
-    pub fn new(model: Model, records: &[Vec<u8>]) -> Self {
+impl CachedEvidence {
+    pub fn new(model: GeneModel, records: &[Vec<u8>]) -> Self {
         let gather = |bases: &Vec<u8>| {
-            let stretches = cuts(bases.len(), STRETCH).into_par_iter();
-            (bases.len(), stretches.map_init(Vec::new, |sums, edges| stretch(&model, bases, edges, sums)).collect())
+            let stretches = stretches_of(bases.len(), STRETCH).into_par_iter();
+            (
+                bases.len(),
+                stretches
+                    .map_init(EvidenceScratch::default, |scratch, edges| scratch.stretch(&model, bases, edges))
+                    .collect(),
+            )
         };
         Self { records: records.iter().map(gather).collect(), model }
     }
 
     /// The genes of each record.
-    pub fn predict(&self, weights: Weights) -> Vec<Vec<Prediction>> {
-        let decode = |(len, stretches): &(usize, Vec<Stretch>)| {
+    pub fn predict(&self, weights: GeneWeights) -> Vec<Vec<Prediction>> {
+        let decode = |(len, stretches): &(usize, Vec<StretchEvidence>)| {
             let mut decoder = Decoder::new(&self.model, weights);
             stretches.iter().for_each(|stretch| decoder.take(stretch));
             decoder.finish(*len)
@@ -71,25 +86,25 @@ impl Trial {
 }
 
 /// Uses whichever of its models fits the first records best.
-pub struct Finder {
-    models: Vec<Model>,
+pub struct GeneFinder {
+    models: Vec<GeneModel>,
     pub chosen: usize,
     /// For each model, in nats a base, how much better it explains a sample than the sample's own pairs of bases.
     pub fits: Vec<f64>,
 }
 
-impl Finder {
-    pub fn new(models: Vec<Model>) -> Self {
+impl GeneFinder {
+    pub fn new(models: Vec<GeneModel>) -> Self {
         Self { models, chosen: 0, fits: Vec::new() }
     }
 }
 
-impl GeneSource for Finder {
+impl GeneSource for GeneFinder {
     fn prepare(&mut self, first: &Batch) -> Result<()> {
         let pieces: Vec<&[u8]> = first.iter().flat_map(|record| record.letters.chunks(SAMPLE_LEN)).collect();
         let step = first.letter_count().div_ceil(SAMPLES * SAMPLE_LEN);
         let sample: Vec<&[u8]> = pieces.into_iter().step_by(step).collect();
-        let fit = |model: &Model| {
+        let fit = |model: &GeneModel| {
             let genes = sample.par_iter().map(|bases| predict(model, bases, STRETCH)).collect::<Result<Vec<_>>>()?;
             Ok(model.fit(&sample, genes.iter().flatten().map(|gene| gene.score).sum()))
         };
@@ -98,17 +113,18 @@ impl GeneSource for Finder {
         Ok(())
     }
 
-    fn contig(&self, record: Record) -> Result<Contig> {
-        let (name, code) = (record.name_text(), GeneticCode::numbered(1)?);
+    fn contig(&self, record: Record) -> Result<ContigGenes> {
+        let name = record.name_text();
+        let code = GeneticCode::numbered(1)?;
         let transcribe = |(Prediction { strand, exons, phase, has_start, score }, number)| {
-            let (gene, coded) =
-                (format!("{name}_g{number}"), Transcript::from_cds(record.letters, strand, exons, code));
+            let gene = format!("{name}_g{number}");
+            let coded = Transcript::from_cds(record.letters, strand, exons, code);
             Transcript { id: format!("{gene}.t1"), gene, phase, has_start, score: Some(score), ..coded }
         };
         let genes = predict(&self.models[self.chosen], record.letters, STRETCH)?;
         let transcripts = genes.into_iter().zip(1usize..).map(transcribe).collect();
         advance(record.letters.len());
-        Ok(Contig { name, len: record.letters.len(), circular: false, transcripts })
+        Ok(ContigGenes { name, len: record.letters.len(), circular: false, transcripts })
     }
 }
 
@@ -118,17 +134,17 @@ mod tests {
     use crate::segment::genes::Strand;
     use crate::segment::genes::genetic_code::kmer_number;
 
-    fn model_and_dna() -> (Model, Vec<u8>) {
+    fn model_and_dna() -> (GeneModel, Vec<u8>) {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../python/rankseq/data/rice.rsg");
         let mut rng = fastrand::Rng::with_seed(9);
         // With these, even random DNA has genes.
-        let mut model = Model::open(path.as_ref()).unwrap();
+        let mut model = GeneModel::open(path.as_ref()).unwrap();
         (model.weights.per_gene, model.weights.per_intron) = (10.0, 8.0);
         (model, (0..150_000).map(|_| *rng.choice(b"AAACCCCGGGGTT").unwrap()).collect())
     }
 
     /// The score of a whole gene on the forward strand, from the stored tables.
-    fn naive_score(Model { tables, weights, .. }: &Model, bases: &[u8], exons: &[Range<usize>]) -> f32 {
+    fn naive_score(GeneModel { tables, weights, .. }: &GeneModel, bases: &[u8], exons: &[Range<usize>]) -> f32 {
         let kmer = |start: usize, k: usize| kmer_number(&bases[start..start + k]).unwrap();
         let odds =
             |kind: usize, at: usize| tables.content[4096 * kind + kmer(at - 5, 6)] - tables.content[kmer(at - 5, 6)];

@@ -5,18 +5,13 @@ use std::path::Path;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::signal::{Signal, in_units};
 use crate::segment::genes::genetic_code::{kmer_number, reverse_complement};
 use crate::store::{self, Kind, Stored};
 use crate::{Error, Result};
 
 const KIND: Kind = Kind { tag: b"GENEMODL", version: 1, description: "a rankseq gene model" };
 pub(super) const HEXAMERS: usize = 4096;
-/// Scores are summed as whole multiples of this, so that no sum depends on its order.
-pub(super) const UNIT: f64 = 1.0 / 1024.0;
-/// The farthest that a signal's window may reach from its site.
-pub(super) const REACH: usize = 128;
-/// The number of a trimer that holds an N.
-pub(super) const UNKNOWN: u8 = 64;
 
 /// Start codon, stop codon, donor and acceptor.
 pub(super) const SIGNALS: usize = 4;
@@ -24,7 +19,7 @@ pub(super) const SIGNALS: usize = 4;
 /// How much each kind of evidence counts, and what each part of a gene costs.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Weights {
+pub struct GeneWeights {
     pub coding: f32,
     pub intron: f32,
     pub signals: [f32; SIGNALS],
@@ -37,11 +32,11 @@ pub struct Weights {
     pub per_intron_base: f32,
 }
 
-impl Weights {
+impl GeneWeights {
     pub const COUNT: usize = size_of::<Self>() / size_of::<f32>();
 }
 
-impl From<[f32; Self::COUNT]> for Weights {
+impl From<[f32; Self::COUNT]> for GeneWeights {
     fn from(in_order: [f32; Self::COUNT]) -> Self {
         bytemuck::cast(in_order)
     }
@@ -49,60 +44,30 @@ impl From<[f32; Self::COUNT]> for Weights {
 
 /// A model as it is stored. Numbers of k-mers have the digits A, C, G and T, and logarithms are natural.
 #[derive(Clone, Debug)]
-pub struct Tables {
-    /// For each hexamer, the log-chance of its last base after the other five: between genes, in introns, and at
+pub struct GeneTables {
+    /// For each hexamer, the log-probability of its last base after the other five: between genes, in introns, and at
     /// the first, second and third position of a codon.
     pub content: Vec<f32>,
     /// For each signal: where its window starts, relative to the edge of the exon; the least score that is kept; a
     /// constant; and then 64 scores for the trimer at each position.
     pub signals: [Vec<f32>; SIGNALS],
-    /// The log-chance of each length, of single, first, inner and last exons, and of introns. The last value is the
+    /// The log-probability of each length, of single, first, inner and last exons, and of introns. The last value is the
     /// step for each further base.
     pub lengths: [Vec<f32>; 5],
 }
 
-pub(super) struct Signal {
-    pub offset: isize,
-    pub floor: i32,
-    pub constant: i32,
-    pub scores: Vec<[i16; 128]>,
-}
-
-pub struct Model {
-    pub(super) tables: Tables,
-    pub(super) weights: Weights,
+pub struct GeneModel {
+    pub(super) tables: GeneTables,
+    pub(super) weights: GeneWeights,
     /// By position modulo 3 and by the hexamer that ends there: for each strand, the log-odds of coding in the
-    /// three frames, and of an intron. The reverse strand's are those of the hexamer's first base.
+    /// three reading frames, and of an intron. The reverse strand's are those of the hexamer's first base.
     pub(super) content: Vec<[i16; 8]>,
     /// The forward strand's, then the reverse strand's.
     pub(super) signals: Vec<Signal>,
 }
 
-fn units(score: f32) -> i16 {
-    (score as f64 / UNIT).round() as i16
-}
-
-impl Signal {
-    fn new(table: &[f32], reverse: bool) -> Option<Self> {
-        let (&[offset, floor, constant], scores) = table.split_first_chunk()?;
-        let (scores, offset) = (scores.as_chunks::<64>().0, offset as isize);
-        let row = |scores: &[f32; 64]| {
-            let score = |trimer| units(scores[if reverse { reverse_complement(trimer, 3) } else { trimer }]);
-            std::array::from_fn(|trimer| if trimer < 64 { score(trimer) } else { 0 })
-        };
-        let mut scores: Vec<[i16; 128]> = scores.iter().map(row).collect();
-        let end = offset.saturating_add(scores.len() as isize + 2);
-        if reverse {
-            scores.reverse();
-        }
-        let [floor, constant] = [floor, constant].map(|score| (score.clamp(-1e3, 1e3) as f64 / UNIT) as i32);
-        let within_reach = offset.unsigned_abs().max(end.unsigned_abs()) <= REACH;
-        within_reach.then(|| Self { offset: if reverse { -end } else { offset }, floor, constant, scores })
-    }
-}
-
-impl Model {
-    pub fn new(tables: Tables, weights: Weights) -> Result<Self> {
+impl GeneModel {
+    pub fn new(tables: GeneTables, weights: GeneWeights) -> Result<Self> {
         let signals = [false, true]
             .into_iter()
             .flat_map(|reverse| tables.signals.iter().map(move |table| Signal::new(table, reverse)));
@@ -112,11 +77,11 @@ impl Model {
         let signals =
             signals.ok_or_else(|| Error::Usage("the tables of the gene model have the wrong sizes".into()))?;
         let odds =
-            |kind: usize, hexamer: usize| units(tables.content[kind * HEXAMERS + hexamer] - tables.content[hexamer]);
+            |kind: usize, hexamer: usize| in_units(tables.content[kind * HEXAMERS + hexamer] - tables.content[hexamer]);
         let row = |at: usize| {
             let (position, hexamer) = (at / HEXAMERS, at % HEXAMERS);
             let reversed = reverse_complement(hexamer, 6);
-            // A frame is where its codons begin, modulo 3. The first base of the hexamer is at position + 1.
+            // A reading frame is where its codons begin, modulo 3. The first base of the hexamer is at position + 1.
             std::array::from_fn(|lane| match lane {
                 0..3 => odds(2 + (position + 3 - lane) % 3, hexamer),
                 3 => odds(1, hexamer),
@@ -131,7 +96,7 @@ impl Model {
     pub fn open(path: &Path) -> Result<Self> {
         let mut stored = Stored::open(path, &KIND)?;
         let [weights] = stored.fixed()?;
-        let mut tables = Tables { content: Vec::new(), signals: Default::default(), lengths: Default::default() };
+        let mut tables = GeneTables { content: Vec::new(), signals: Default::default(), lengths: Default::default() };
         for table in [&mut tables.content].into_iter().chain(&mut tables.signals).chain(&mut tables.lengths) {
             *table = stored.array()?.to_vec();
         }
@@ -145,10 +110,11 @@ impl Model {
         store::write(out, &KIND, &sections.collect::<Vec<_>>())
     }
 
-    /// In nats a base, how much better the model explains a sample, in which its genes score so much together,
-    /// than a chain of the sample's own pairs of bases does.
+    /// How much better the model explains a sample than a first-order Markov chain of the sample itself, in nats a
+    /// base. `gene_scores` is the sum of the scores of the genes that it finds there.
     pub(super) fn fit(&self, sample: &[&[u8]], gene_scores: f64) -> f64 {
-        let (mut pairs, mut background) = ([[0.0f64; 4]; 4], 0.0);
+        let mut pairs = [[0.0f64; 4]; 4];
+        let mut background = 0.0;
         for hexamer in sample.iter().flat_map(|bases| bases.windows(6)).filter_map(kmer_number) {
             pairs[hexamer >> 2 & 3][hexamer & 3] += 1.0;
             background += self.tables.content[hexamer] as f64;

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use rankseq_core::segment::genes::Strand;
-use rankseq_core::segment::genes::finder::{self, Model, Tables, Weights};
+use rankseq_core::segment::genes::finder::{self, GeneModel, GeneTables, GeneWeights};
 
 use crate::call::{PyWriter, raise, run};
 
 /// Content, signals and lengths.
 type TableFields = (Vec<f32>, [Vec<f32>; 4], [Vec<f32>; 5]);
 
-fn model((content, signals, lengths): TableFields, weights: [f32; Weights::COUNT]) -> PyResult<Model> {
-    Model::new(Tables { content, signals, lengths }, weights.into()).map_err(raise)
+fn model((content, signals, lengths): TableFields, weights: [f32; GeneWeights::COUNT]) -> PyResult<GeneModel> {
+    GeneModel::new(GeneTables { content, signals, lengths }, weights.into()).map_err(raise)
 }
 
 #[pyfunction]
@@ -21,28 +21,28 @@ pub fn save_gene_model(
     py: Python,
     file: Py<PyAny>,
     tables: TableFields,
-    weights: [f32; Weights::COUNT],
+    weights: [f32; GeneWeights::COUNT],
 ) -> PyResult<()> {
     let model = model(tables, weights)?;
     run(py, 1, move || model.save(PyWriter(file)))
 }
 
 #[pyclass(frozen, module = "rankseq._core")]
-pub struct Trial(Arc<finder::Trial>);
+pub struct CachedEvidence(Arc<finder::CachedEvidence>);
 
 #[pymethods]
-impl Trial {
+impl CachedEvidence {
     #[new]
     fn new(py: Python, tables: TableFields, records: Vec<Vec<u8>>, threads: usize) -> PyResult<Self> {
-        let model = model(tables, [0.0; Weights::COUNT])?;
-        run(py, threads, move || Ok(Self(Arc::new(finder::Trial::new(model, &records)))))
+        let model = model(tables, [0.0; GeneWeights::COUNT])?;
+        run(py, threads, move || Ok(Self(Arc::new(finder::CachedEvidence::new(model, &records)))))
     }
 
     /// For each exon, five numbers: its record, its gene, 1 if it is on the reverse strand, its start and its end.
     fn predict<'py>(
         &self,
         py: Python<'py>,
-        weights: [f32; Weights::COUNT],
+        weights: [f32; GeneWeights::COUNT],
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
         let trial = self.0.clone();

@@ -7,33 +7,33 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 #: The exons of one isoform, each as its record, its strand, its start and its end.
-Chain = tuple[tuple[object, ...], ...]
+ExonChain = tuple[tuple[object, ...], ...]
 
 
-class Accuracy(NamedTuple):
+class GeneAccuracy(NamedTuple):
     """F1, in percent."""
 
     exon: float
     gene: float
 
 
-class Truth:
+class AnnotatedGenes:
     """Sensitivity for exons is that of each gene's best recovered isoform."""
 
-    def __init__(self, genes: Iterable[Sequence[Chain]]) -> None:
+    def __init__(self, genes: Iterable[Sequence[ExonChain]]) -> None:
         self.genes = list(genes)
         self.isoforms = set(itertools.chain(*self.genes))
         self.exons = set(itertools.chain(*self.isoforms))
 
-    def judge(self, predicted: set[Chain]) -> Accuracy:
+    def accuracy_of(self, predicted: set[ExonChain]) -> GeneAccuracy:
         exons = set(itertools.chain(*predicted))
 
-        def recovery(isoform: Chain) -> tuple[float, int]:
+        def recovery(isoform: ExonChain) -> tuple[float, int]:
             return len(exons.intersection(isoform)) / len(isoform), len(isoform)
 
         best = set(itertools.chain(*(gene[0] if len(gene) == 1 else max(gene, key=recovery) for gene in self.genes)))
         found = sum(not predicted.isdisjoint(gene) for gene in self.genes)
-        return Accuracy(
+        return GeneAccuracy(
             _f1(len(best & exons) / len(best), len(exons & self.exons) / max(len(exons), 1)),
             _f1(found / len(self.genes), len(predicted & self.isoforms) / max(len(predicted), 1)),
         )

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard
 
 from rankseq import _core
 from rankseq.errors import InputError
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Location = SimpleLocation | CompoundLocation
 
-Spans = list[tuple[int, int]]
+Spans: TypeAlias = list[tuple[int, int]]
 
 
 class FlatFileCds(NamedTuple):
@@ -101,7 +101,7 @@ def _cdss(record: SeqRecord, copies: Counter[str], file: str) -> Iterator[FlatFi
             mrnas[_qualifier(feature, "locus_tag", "gene")].append(_spans(feature.location, circle_length))
     gene_ends: dict[str, int] = {}
     for number, feature in enumerate((feature for feature in record.features if feature.type == "CDS"), 1):
-        label = _qualifier(feature, "locus_tag", "gene", "protein_id") or f"{record.id}_cds{number}"
+        label = _qualifier(feature, "locus_tag", "gene", "protein_id", "label") or f"{record.id}_cds{number}"
         codon_start = _qualifier(feature, "codon_start") or "1"
         table = _qualifier(feature, "transl_table")
         location = feature.location
@@ -125,7 +125,7 @@ def _cdss(record: SeqRecord, copies: Counter[str], file: str) -> Iterator[FlatFi
             exons=next((exons for exons in mrnas[label] if _holds(exons, cds)), []),
             cds=[] if feature.qualifiers.keys() & {"pseudo", "pseudogene"} else cds,
             phase=int(codon_start) - 1,
-            lacks_start=_lacks_start(location),
+            lacks_start=_lacks_start(location) or not (_given_protein(feature) or "M").startswith("M"),
             code=int(table) if table else None,
             transl_except=feature.qualifiers.get("transl_except", []),
             is_trans_spliced="trans_splicing" in feature.qualifiers or not (is_in_order and is_on_record),

@@ -13,11 +13,11 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from rankseq import _core
-from rankseq.arrays import Array
-from rankseq.segment.training.pieces import UNKNOWN, Isoform, Piece
+from rankseq.arrays import Bytes, Floats, Indices, Integers
+from rankseq.segment.genes.training.pieces import UNKNOWN, DnaPiece, Isoform
 
 
-class Signal(NamedTuple):
+class SignalShape(NamedTuple):
     #: Trimers, and where they start relative to the edge of the exon.
     motifs: tuple[str, ...]
     motif_offset: int
@@ -28,63 +28,72 @@ class Signal(NamedTuple):
 
 #: Start, stop, donor and acceptor.
 SIGNALS = (
-    Signal(("ATG",), 0, (-100, 40), -6),
-    Signal(("TAA", "TAG", "TGA"), -3, (-24, 100), -100),
-    Signal(tuple(f"G{second}{third}" for second in "TC" for third in "ACGT"), 0, (-24, 48), -2),
-    Signal(tuple(f"{first}AG" for first in "ACGT"), -3, (-72, 24), -2),
+    SignalShape(("ATG",), 0, (-100, 40), -6),
+    SignalShape(("TAA", "TAG", "TGA"), -3, (-24, 100), -100),
+    SignalShape(tuple(f"G{second}{third}" for second in "TC" for third in "ACGT"), 0, (-24, 48), -2),
+    SignalShape(tuple(f"{first}AG" for first in "ACGT"), -3, (-72, 24), -2),
 )
-_DECOYS_A_SIGNAL = 60_000
-#: On the weights of bases, of pairs and of trimers.
+_DECOYS_PER_SIGNAL = 60_000
+#: Ridge penalties on the weights of bases, of pairs and of trimers.
 _PENALTIES = (10.0, 30.0, 100.0)
-#: Beyond `_SHARP` bases from the edge, what counts is less and less the position, and more its neighbourhood.
-_SHARP, _NEIGHBOURHOOD = 6, 12
-#: Each order of a chain starts from so many counts of the one below.
-_PRIOR_COUNTS = 40
+#: Beyond `_CORE_WIDTH` bases from the edge, a position's own weights shrink, and it shares those of its neighbourhood.
+_CORE_WIDTH = 6
+_NEIGHBOURHOOD = 12
+#: Each order of a Markov chain starts from so many counts of the order below.
+_PSEUDOCOUNTS = 40
 _INTRON_ORDER = 4
-_LONGEST_EXON, _LONGEST_INTRON, _SHORTEST_INTRON = 3000, 600, 30
+#: Longer ones get a geometric tail.
+_LONGEST_EXON = 3000
+_LONGEST_INTRON = 600
+#: Shorter ones in annotations mend frameshifts, and are not spliced.
+_SHORTEST_INTRON = 30
 _NO_TRIMER = 64
 
 
 @dataclass(frozen=True)
-class Observations:
-    """Those of one piece."""
+class PieceCounts:
+    """What one piece of DNA adds to the tables."""
 
     #: Of hexamers: between genes, in introns, and by the codon position of their last base.
-    counts: Array
+    counts: Floats
     #: For each signal, the trimers in the windows of true sites and of decoys.
-    sites: list[tuple[Array, Array]]
+    sites: list[tuple[Bytes, Bytes]]
     #: Of single, first, inner and last exons, and of introns.
     lengths: list[list[int]]
 
 
-def _kmers(digits: Array, k: int) -> Array:
+def _kmers(digits: Bytes, k: int) -> Integers:
     """The number of the k-mer at each position, or 4^k where it has an unknown base."""
     count = max(len(digits) - k + 1, 0)
-    numbers, unknown = numpy.zeros(count, numpy.int16), numpy.zeros(count, bool)
+    numbers: Integers = numpy.zeros(count, numpy.int16)
+    unknown = numpy.zeros(count, bool)
     for offset in range(k):
-        numbers, unknown = numbers * 4 + digits[offset:][:count], unknown | (digits[offset:][:count] == UNKNOWN)
+        numbers = numbers * 4 + digits[offset:][:count]
+        unknown |= digits[offset:][:count] == UNKNOWN
     return numpy.where(unknown, 4**k, numbers)
 
 
-def _count(hexamers: Array) -> Array:
+def _count(hexamers: Integers) -> Indices:
     return numpy.bincount(hexamers, minlength=4097)[:4096]
 
 
 def _edges(isoform: Isoform) -> list[list[int]]:
     starts, ends = zip(*isoform.cds, strict=True)
-    return [list(starts[: isoform.sound]), list(ends[-1:] * isoform.sound), list(ends[:-1]), list(starts[1:])]
+    return [list(starts[: isoform.is_whole]), list(ends[-1:] * isoform.is_whole), list(ends[:-1]), list(starts[1:])]
 
 
-def observe(piece: Piece, share: float, rng: numpy.random.Generator) -> Observations:
+def observe(piece: DnaPiece, share: float, rng: numpy.random.Generator) -> PieceCounts:
     """`share` is the piece's part of all the DNA that is learned from."""
-    counts, lengths = numpy.zeros((5, 4096)), [list[int]() for _ in range(5)]
-    sites, between = [([], []) for _ in SIGNALS], numpy.ones(len(piece.letters), bool)  # type: ignore[var-annotated]
+    counts = numpy.zeros((5, 4096))
+    lengths = [list[int]() for _ in range(5)]
+    sites = [(list[Bytes](), list[Bytes]()) for _ in SIGNALS]
+    intergenic = numpy.ones(len(piece.letters), bool)
     for isoform in itertools.chain(*piece.genes):
-        between[isoform.cds[0][0] : isoform.cds[-1][1]] = False
+        intergenic[isoform.cds[0][0] : isoform.cds[-1][1]] = False
     for (digits, genes), direction in zip(piece.strands(), (1, -1), strict=True):
         hexamers, trimers = _kmers(digits, 6), _kmers(digits, 3)
-        counts[0] += _count(hexamers[between[::direction][5:]])
-        for cds in (gene[0].cds for gene in genes if gene[0].sound):
+        counts[0] += _count(hexamers[intergenic[::direction][5:]])
+        for cds in (gene[0].cds for gene in genes if gene[0].is_whole):
             coding = _kmers(numpy.concatenate([digits[start:end] for start, end in cds])[:-3], 6)
             counts[2:] += [_count(coding[(position + 1) % 3 :: 3]) for position in range(3)]
             for at, (start, end) in enumerate(cds):
@@ -101,14 +110,14 @@ def observe(piece: Piece, share: float, rng: numpy.random.Generator) -> Observat
             window = numpy.arange(signal.window[0], signal.window[1] - 2) + 128
             true.append(padded[edges[is_true, None] + window])
             decoys.append(
-                padded[rng.permutation(edges[~is_true])[: int(share * _DECOYS_A_SIGNAL / 2) + 1, None] + window]
+                padded[rng.permutation(edges[~is_true])[: int(share * _DECOYS_PER_SIGNAL / 2) + 1, None] + window]
             )
-    return Observations(counts, [(numpy.vstack(true), numpy.vstack(decoys)) for true, decoys in sites], lengths)
+    return PieceCounts(counts, [(numpy.vstack(true), numpy.vstack(decoys)) for true, decoys in sites], lengths)
 
 
-def fit_tables(observed: Sequence[Observations]) -> _core.GeneTables:
+def fit_tables(observed: Sequence[PieceCounts]) -> _core.GeneTables:
     counts = sum((each.counts for each in observed), numpy.zeros((5, 4096)))
-    content = [_chain(kind, _INTRON_ORDER if number == 1 else 5) for number, kind in enumerate(counts)]
+    content = [_markov_chain(kind, _INTRON_ORDER if number == 1 else 5) for number, kind in enumerate(counts)]
     signals = [
         _fit_signal(signal, *(numpy.vstack([each.sites[number][side] for each in observed]) for side in range(2)))
         for number, signal in enumerate(SIGNALS)
@@ -119,20 +128,22 @@ def fit_tables(observed: Sequence[Observations]) -> _core.GeneTables:
     return numpy.concatenate(content).tolist(), signals, tables
 
 
-def _chain(counts: Array, order: int) -> Array:
-    """For each hexamer, the log-chance of its last base after the `order` before it."""
+def _markov_chain(counts: Floats, order: int) -> Floats:
+    """For each hexamer, the log-probability of its last base after the `order` before it."""
     chances = numpy.full((1, 4), 0.25)
     for level in range(order + 1):
         seen = counts.reshape(-1, 4**level, 4).sum(axis=0)
         lower = numpy.tile(chances, (len(seen) // len(chances), 1))
-        chances = (seen + _PRIOR_COUNTS * lower) / (seen.sum(axis=1, keepdims=True) + _PRIOR_COUNTS)
+        chances = (seen + _PSEUDOCOUNTS * lower) / (seen.sum(axis=1, keepdims=True) + _PSEUDOCOUNTS)
     return numpy.tile(numpy.log(chances).ravel(), 4 ** (5 - order))
 
 
-def _fit_signal(signal: Signal, true: Array, decoys: Array) -> list[float]:
+def _fit_signal(signal: SignalShape, true: Bytes, decoys: Bytes) -> list[float]:
     """Logistic regression on the bases, pairs and trimers at each position, folded into one table of trimers."""
-    windows, width = numpy.vstack([true, decoys]), true.shape[1]
-    labels, known = numpy.arange(len(windows)) < len(true), windows != _NO_TRIMER
+    windows = numpy.vstack([true, decoys])
+    width = true.shape[1]
+    labels = numpy.arange(len(windows)) < len(true)
+    known = windows != _NO_TRIMER
     cells = (windows + 64 * numpy.arange(width))[known]
     design = csr_array(
         (numpy.ones(len(cells)), cells, numpy.append(0, known.sum(axis=1).cumsum())), (len(windows), 64 * width)
@@ -146,14 +157,17 @@ def _fit_signal(signal: Signal, true: Array, decoys: Array) -> list[float]:
         1 - abs(numpy.arange(width)[:, None] - numpy.arange(0, width + _NEIGHBOURHOOD, _NEIGHBOURHOOD)) / _NEIGHBOURHOOD
     )
     distance = abs(numpy.arange(width) + signal.window[0] + 1)
-    spread = numpy.hstack([numpy.diag(numpy.minimum(_SHARP / numpy.maximum(distance, 1), 1)), nearness.clip(0) / 2])
+    spread = numpy.hstack(
+        [numpy.diag(numpy.minimum(_CORE_WIDTH / numpy.maximum(distance, 1), 1)), nearness.clip(0) / 2]
+    )
     prior = numpy.log((len(true) + 1) / (len(decoys) + 1))
 
-    def table(weights: Array) -> Array:
+    def table(weights: Floats) -> Floats:
         scores = spread @ weights[1:].reshape(-1, len(fold)) @ fold
-        return scores - (scores * usual).sum(axis=1, keepdims=True)
+        centred: Floats = scores - (scores * usual).sum(axis=1, keepdims=True)
+        return centred
 
-    def loss(weights: Array) -> tuple[float, Array]:
+    def loss(weights: Floats) -> tuple[float, Floats]:
         logits = design @ table(weights).ravel() + weights[0] + prior
         misses = expit(logits) - labels
         slopes = (misses @ design).reshape(width, 64)
@@ -168,16 +182,15 @@ def _fit_signal(signal: Signal, true: Array, decoys: Array) -> list[float]:
 
 
 def _length_table(lengths: list[int], shortest: int, longest: int) -> list[float]:
-    """A density of the logarithms, smoothed to suit their number, and then the step of a geometric tail."""
-    seen, grid = (
-        numpy.array([length for length in lengths if length >= shortest] or [200]),
-        numpy.arange(shortest, longest + 1),
-    )
-    logs, quartiles = numpy.log(seen), numpy.quantile(numpy.log(seen), [0.1, 0.5])
-    width = max(quartiles[1] - quartiles[0], 0.2) * len(seen) ** -0.2
+    """Each length's log-probability, by a kernel density of their logarithms; then the step of a geometric tail."""
+    seen = numpy.array([length for length in lengths if length >= shortest] or [200])
+    grid = numpy.arange(shortest, longest + 1)
+    logs = numpy.log(seen)
+    decile, median = numpy.quantile(logs, [0.1, 0.5])
+    width = max(median - decile, 0.2) * len(seen) ** -0.2
     values, counts = numpy.unique(logs, return_counts=True)
     near = numpy.exp(-(((numpy.log(grid)[:, None] - values) / width) ** 2) / 2) @ counts / width
-    # A few pretended lengths, spread widely, keep every length possible.
+    # Three pseudocounts, spread widely, keep every length possible.
     wide = 3 * numpy.exp(-((numpy.log(grid) - logs.mean()) ** 2) / 8) / 2
     density = (near + wide) / (len(seen) + 3) / grid / (2 * numpy.pi) ** 0.5
     excess = seen[seen > longest] - longest

@@ -10,10 +10,11 @@ from typing import NamedTuple, TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError, UsageError, warn_of
+from rankseq.io.names import data_file
 from rankseq.io.sequences import Path, is_path
 from rankseq.io.table import CellReader, TableReader
 
-CATALOGUE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "plant_classes.tsv")
+CATALOGUE = data_file("plant_classes.tsv")
 
 _ELEMENT = re.compile(r"(<?)([A-Z]|\[<?[A-Z]+>?\]|\{[A-Z]+\})(?:\((\d+(?:,\d+)?)\))?(>?)")
 _ELEMENT_TEXT = r"<?(?:[A-Z]|\[[^\]]*\]|\{[^}]*\})(?:\([^)]*\))?>?"
@@ -22,18 +23,26 @@ _PROSITE_MARKS = re.compile(r"-(?![^\[]*\])|\(\d+(,\d+)?\)|[<>](?![^(]*\))|\{[A-
 
 
 class Pattern(NamedTuple):
-    """Several patterns may have one name, and any of them then gives that class."""
+    """A pattern for a class of protein. Several may have one name, and any of them then gives that class.
+
+    Parameters
+    ----------
+    name : str
+    pattern : str
+        In PROSITE's syntax, such as `C-x(2,4)-[DE]-{P}`, or a regular expression, such as `C.{2,4}[DE][^P]`.
+
+    Examples
+    --------
+    >>> Pattern("any", "<M-x(2,4)-{P}-[G>].").regex
+    '^M.{2,4}[^P](?:[G]|$)'
+    """
 
     name: str
-    #: In PROSITE's syntax, such as `C-x(2,4)-[DE]-{P}`, or a regular expression, such as `C.{2,4}[DE][^P]`.
     pattern: str
 
     @property
     def regex(self) -> str:
-        """
-        >>> Pattern("any", "<M-x(2,4)-{P}-[G>].").regex
-        '^M.{2,4}[^P](?:[G]|$)'
-        """
+        """The pattern as a regular expression."""
         text = "".join(self.pattern.split())
         if not _PROSITE_MARKS.search(text[:1000]):
             return _with_wildcards(text)
@@ -60,12 +69,31 @@ def _element_regex(element: str) -> str:
     return "^" * len(start) + letters + (f"{{{count}}}" if count else "") + "$" * len(end)
 
 
-Compiled: TypeAlias = tuple[list[Pattern], _core.Patterns]
+class CompiledPatterns(NamedTuple):
+    patterns: list[Pattern]
+    searcher: _core.Patterns
+
+
 PatternsLike: TypeAlias = "Path | Mapping[str, str] | Iterable[Pattern]"
 
 
 def read_patterns(path: Path = CATALOGUE) -> list[Pattern]:
-    """PROSITE's `prosite.dat`, or a table with the columns `name` and `pattern`. By default, the built-in classes."""
+    """Reads a file of patterns.
+
+    Parameters
+    ----------
+    path : path
+        PROSITE's `prosite.dat`, or a table with the columns `name` and `pattern`. By default, the built-in classes.
+
+    Returns
+    -------
+    list of Pattern
+
+    Examples
+    --------
+    >>> "WRKY" in {each.name for each in read_patterns()}
+    True
+    """
     cells = CellReader(path)
     if any(line.startswith(("ID   ", "CC   ")) for line in cells.head):
         return list(_from_prosite((line for _, line in cells.lines()), cells.label))
@@ -73,15 +101,20 @@ def read_patterns(path: Path = CATALOGUE) -> list[Pattern]:
 
 
 def _from_prosite(lines: Iterable[str], file: str) -> Iterator[Pattern]:
-    name, pattern, profiles = "", "", 0
+    name = pattern = ""
+    profiles = 0
     for line in lines:
         if line.startswith("ID   "):
-            name, pattern = line[5:].partition(";")[0].strip(), ""
+            name = line[5:].partition(";")[0].strip()
+            pattern = ""
         elif line.startswith("PA   "):
             pattern += line[5:].strip()
         elif line.startswith("//") and name:
-            yield from [Pattern(name, pattern)] if pattern else []
-            name, profiles = "", profiles + (not pattern)
+            if pattern:
+                yield Pattern(name, pattern)
+            else:
+                profiles += 1
+            name = ""
     if name:
         raise InputError("the entry has no closing '//'. Is the download complete?", file, f"entry {name}")
     warn_of([f"{file}: left out {profiles:,} profiles, which are not patterns"] if profiles else [])
@@ -104,16 +137,15 @@ def _from_table(table: TableReader) -> list[Pattern]:
     return patterns
 
 
-def compile_patterns(patterns: PatternsLike) -> Compiled:
-    file = os.fspath(patterns) if is_path(patterns) else None
+def compile_patterns(patterns: PatternsLike) -> CompiledPatterns:
+    file = os.fspath(patterns) if is_path(patterns) else ""
     if is_path(patterns):
         patterns = read_patterns(patterns)
     listed = [Pattern(*fields) for fields in (patterns.items() if isinstance(patterns, Mapping) else patterns)]  # type: ignore[union-attr]
     expressions = []
-    try:
-        for pattern in listed:
+    for pattern in listed:
+        try:
             expressions.append(pattern.regex)
-        return listed, _core.Patterns(expressions)
-    except ValueError as error:
-        number, cause = error.args if len(error.args) == 2 else (len(expressions), str(error))
-        raise InputError(cause, file, f"pattern {listed[number].name}") from error
+        except UsageError as error:
+            raise InputError(str(error), file, f"pattern {pattern.name}") from error
+    return CompiledPatterns(listed, _core.Patterns(expressions, file, [pattern.name for pattern in listed]))

@@ -25,7 +25,8 @@ def search_profiles(path: Path, proteins: Sequence[bytes], threads: int) -> Iter
         raise InputError(f"HMMER takes proteins of up to {_LONGEST:,} letters", "the proteins")
     texts = (easel.TextSequence(name=str(number), sequence=letters.decode()) for number, letters in enumerate(proteins))
     block = easel.DigitalSequenceBlock(amino, [text.digitize(amino) for text in texts])
-    os.stat(path)
+    if not os.path.isfile(path):
+        raise InputError("there is no such file", os.fspath(path))
     try:
         with plan7.HMMFile(os.fspath(path)) as file:
             profiles = list(file)

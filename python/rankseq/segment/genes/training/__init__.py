@@ -1,0 +1,1 @@
+"""Makes a gene model from a genome and its annotation."""

@@ -1,0 +1,1 @@
+"""All the parts of some DNA in one table, which is stored and queried."""

@@ -1,0 +1,1 @@
+"""The classes of proteins: by patterns, by profile HMMs, and learned from families."""
