@@ -99,6 +99,7 @@ GENBANK = (ROOT / "fuzz/seeds/genbank.gb").read_bytes()
     ("read", "content", "cause"),
     [
         (io.read_tree, b"(a:1e99,b);", "1e99"),
+        (io.read_records, b"CLUSTAL W\n\n", "no sequence follows"),
         (rankseq.phylo.build_tree, b"2\n\f\n", "ends before its last row"),
         (genes_of, b"LOCUS       i %s bp \nORIGIN\n//\n" % (b"5" * 74), "record 1"),
         (genes_of, GENBANK.replace(b"table=11", b"table=63"), "CDS a: NCBI"),

@@ -60,6 +60,8 @@ def test_alignments_are_read_wherever_sequences_are(tmp_path, format):
         "Zea_mays  gtac-t 11\nOryza     gtacgt 12\n\n",
         "# STOCKHOLM 1.0\n#=GF AU a\n\nZea_mays ACGTAC\n#=GR Zea_mays PP 89****\nOryza\tACGAAC\n#=GC RF xxxxxx\n\n"
         "Zea_mays GUAC.T\nOryza GTACgT\n//\n",
+        "#NEXUS\nbegin taxa; dimensions ntax=2; end; begin characters; dimensions nchar=12; format interleave;\n"
+        "matrix\nZea_mays acgtac [6]\nOryza ACGAAC\n\nZea_mays GTAC-T\nOryza GTA CGT;\nend;",
         "#nexus\nbegin data; dimensions ntax=2 nchar=12; format datatype=dna gap=- matchchar=.;\n"
         "matrix\n'Zea mays' ACGTACGTAC-T\nOryza ...A......G.\n;\nend;\nbegin mrbayes;\nlset nst=6;\nend;\n",
     ],

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import io
 import re
-import warnings
 from collections.abc import Callable
 from typing import TypeAlias
 
 from rankseq import _core
 from rankseq.errors import InputError
+from rankseq.io.nexus import nexus_matrices
 
 #: Each sequence's name, and its letters with their gaps.
-Rows: TypeAlias = list[tuple[str, str]]
+AlignedRows: TypeAlias = list[tuple[str, str]]
 
 #: The core's name for each format, and the one that users know.
 ALIGNMENT_FORMATS = {"phylip": "PHYLIP", "clustal": "Clustal", "stockholm": "Stockholm", "nexus": "NEXUS"}
 #: The columns that a name takes in strict PHYLIP.
 _NAME_WIDTH = 10
+_CLUSTAL_PROGRAMS = ("CLUSTAL", "CLUSTALW", "PROBCONS", "MUSCLE", "MSAPROBS", "Kalign", "Biopython")
 
 
-def read_alignment(source: _core.Source) -> Rows:
+def read_alignment(source: _core.Source) -> AlignedRows:
     """The one alignment in a file. A blank in a name becomes an underscore, as in the trees that are made from it."""
     title = ALIGNMENT_FORMATS[source.format]
     text = io.StringIO(source.read().decode(errors="replace").strip(), newline=None).read()
+    parsers = {"phylip": _phylip, "clustal": _clustal, "stockholm": _stockholm, "nexus": nexus_matrices}
     try:
-        alignments = [_phylip(text)] if source.format == "phylip" else _through_biopython(text, source.format)
+        alignments = parsers[source.format](text)
     except InputError as error:
         raise InputError(f"this {title} file cannot be read: {error.cause}", source.name) from error
     if len(alignments) != 1:
@@ -33,34 +35,35 @@ def read_alignment(source: _core.Source) -> Rows:
     return [("_".join(name.split()), letters) for name, letters in alignments[0]]
 
 
-def _through_biopython(text: str, format: str) -> list[Rows]:
+def _clustal(text: str) -> list[AlignedRows]:
+    header, _, blocks = text.partition("\n")
+    # Programs differ in how they pad the line of stars and count the letters, and we need neither.
+    blocks = re.sub(r"(?m)^[ \t][ \t*:.]*$|[ \t]+\d+[ \t]*$", "", blocks)
+    # After a header that nothing follows, Biopython would wait for ever.
+    last_line = blocks.rstrip().rpartition("\n")[2]
+    if not last_line or last_line.split()[0] in _CLUSTAL_PROGRAMS:
+        raise InputError("no sequence follows its header. Is it complete?")
+    return _through_biopython(f"{header}\n{blocks}", "clustal")
+
+
+def _stockholm(text: str) -> list[AlignedRows]:
+    if not text.endswith("//"):
+        raise InputError("it has no closing '//'. Is it complete?")
+    return _through_biopython(re.sub(r"(?m)^#=.*\n", "", text).replace("\t", " "), "stockholm")
+
+
+def _through_biopython(text: str, format: str) -> list[AlignedRows]:
     from Bio import AlignIO
-    from Bio.Nexus.Nexus import NexusError
 
-    if format == "clustal":
-        # Programs differ in how they pad the line of stars and count the letters, and we need neither.
-        header, _, blocks = text.partition("\n")
-        text = f"{header}\n" + re.sub(r"(?m)^[ \t][ \t*:.]*$|[ \t]+\d+[ \t]*$", "", blocks)
-    elif format == "stockholm":
-        if not text.endswith("//"):
-            raise InputError("it has no closing '//'. Is it complete?")
-        text = re.sub(r"(?m)^#=.*\n", "", text).replace("\t", " ")
-    else:
-        text = re.sub(r"(?ims)^\s*begin\s+(?!taxa|data|characters)\w+\s*;.*?\bend(?:block)?\s*;", "", text)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            alignments = list(AlignIO.parse(io.StringIO(text + "\n"), format))
-    except (ValueError, AssertionError, LookupError, TypeError, AttributeError, RuntimeError, NexusError) as error:
-        cause = str(error) if isinstance(error, ValueError | NexusError) else ""
+        alignments = list(AlignIO.parse(io.StringIO(text + "\n"), format))
+    except (ValueError, AssertionError, LookupError) as error:
+        cause = str(error) if isinstance(error, ValueError) else ""
         raise InputError(" ".join(cause.split())[:200] or "its rows do not line up. Is it complete?") from error
-    # Biopython makes repeated names in NEXUS unique, and keeps the name itself beside that.
-    return [
-        [(row.name if format == "nexus" else row.id, str(row.seq).replace("_", "-")) for row in rows]
-        for rows in alignments
-    ]
+    return [[(row.id, str(row.seq).replace("_", "-")) for row in rows] for rows in alignments]
 
 
-def _phylip(text: str) -> Rows:
+def _phylip(text: str) -> list[AlignedRows]:
     """Nothing in PHYLIP says which of its four layouts it has, so this takes the one that gives the declared size.
 
     Biopython has to be told the layout, and lacks the one that PAML writes.
@@ -77,7 +80,7 @@ def _phylip(text: str) -> Rows:
         raise InputError(f"it does not hold {count:,} sequences of {columns:,} columns, as its first line says")
     if any([row for _, row in rows] != [row for _, row in fitting[0]] for rows in fitting):
         raise InputError("it could be interleaved or sequential. Save it as FASTA")
-    return _without_match_dots(fitting[0])
+    return [_without_match_dots(fitting[0])]
 
 
 def _relaxed(line: str) -> tuple[str, str]:
@@ -89,7 +92,7 @@ def _strict(line: str) -> tuple[str, str]:
     return line[:_NAME_WIDTH].strip(), "".join(line[_NAME_WIDTH:].split())
 
 
-def _interleaved(lines: list[str], count: int, _columns: int, split: Callable[[str], tuple[str, str]]) -> Rows:
+def _interleaved(lines: list[str], count: int, _columns: int, split: Callable[[str], tuple[str, str]]) -> AlignedRows:
     first_block = list(map(split, lines[:count]))
     if len({len(start) for _, start in first_block}) > 1:
         return []
@@ -99,7 +102,7 @@ def _interleaved(lines: list[str], count: int, _columns: int, split: Callable[[s
     ]
 
 
-def _sequential(lines: list[str], _count: int, columns: int, split: Callable[[str], tuple[str, str]]) -> Rows:
+def _sequential(lines: list[str], _count: int, columns: int, split: Callable[[str], tuple[str, str]]) -> AlignedRows:
     rows = []
     remaining = iter(lines)
     for line in remaining:
@@ -113,7 +116,7 @@ def _sequential(lines: list[str], _count: int, columns: int, split: Callable[[st
     return rows
 
 
-def _without_match_dots(rows: Rows) -> Rows:
+def _without_match_dots(rows: AlignedRows) -> AlignedRows:
     """PAML and MEGA write a dot for the first row's letter. Where they do, no row spells that letter out."""
     (_, first), *others = rows
     if "." in first or not any("." in row for _, row in others):

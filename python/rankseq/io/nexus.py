@@ -1,7 +1,7 @@
-"""The tree in a NEXUS file, as MrBayes, BEAST, PAUP* and FigTree write it.
+"""The tree or the alignment in a NEXUS file, as MrBayes, BEAST, PAUP* and FigTree write it.
 
-Only the commands around the tree are read here, and the tree itself goes to the core's Newick reader. Biopython's
-reader recurses, so it fails on deep trees, and it cannot tell a missing branch length from 0.
+The tree itself goes to the core's Newick reader. Biopython's NEXUS reader recurses, so it fails on deep trees; it
+cannot tell a missing branch length from 0; and it never returns from some damaged matrices.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ _QUOTED = r"'(?:[^']|'')*+'"
 _TOKEN = re.compile(rf"{_QUOTED}|[^'\[\];]+|.", re.DOTALL)
 _BRACKET = re.compile(r"[\[\]]")
 _WORD = re.compile(rf"""{_QUOTED}|"[^"]*"|[^\s,]+""")
+_SETTING = re.compile(r"""(\w+)(?:\s*=\s*("[^"]*"|\S+))?""")
+_SET_OF_STATES = re.compile(r"\{\w+\}|\(\w+\)")
 _TREE = re.compile(rf"u?tree\b\s*(\*?)(?:{_QUOTED}|[^='])*+=(.*)", re.DOTALL | re.IGNORECASE)
 
 
@@ -53,6 +55,51 @@ def read_nexus_tree(source: _core.Source) -> _core.Tree:
     )
 
 
+def nexus_matrices(text: str) -> list[list[tuple[str, str]]]:
+    """The name and the letters of each row of each DATA or CHARACTERS block."""
+    matrices = []
+    block = ""
+    settings: dict[str, str] = {}
+    for command in _commands(text[len("#NEXUS") :], None):
+        keyword, rest = _first_word(command)
+        if keyword.lower() == "begin":
+            block = rest.strip().lower()
+        elif block in ("taxa", "data", "characters") and keyword.lower() in ("dimensions", "format"):
+            settings |= {key.lower(): value.strip("'\"") for key, value in _SETTING.findall(rest)}
+        elif block in ("data", "characters") and keyword.lower() == "matrix":
+            matrices.append(_matrix(rest, settings))
+    return matrices
+
+
+def _matrix(text: str, settings: dict[str, str]) -> list[tuple[str, str]]:
+    if "transpose" in settings or not re.fullmatch(r"[0-9]{1,10}", settings.get("nchar", "")):
+        raise InputError("it needs NCHAR, and a row for each taxon")
+    columns = int(settings["nchar"])
+    is_interleaved = settings.get("interleave", "no").lower() != "no"
+    rows: dict[str, list[str]] = {}
+    name = ""
+    for line in filter(str.strip, text.splitlines()):
+        if is_interleaved or not rows or len(rows[name]) >= columns:
+            name, line = _first_word(line)
+        rows.setdefault(name, []).extend(_SET_OF_STATES.sub("?", "".join(line.split())))
+    if settings.get("ntax", str(len(rows))) != str(len(rows)) or {len(row) for row in rows.values()} != {columns}:
+        raise InputError("its matrix is not of the size that NTAX and NCHAR give, or it repeats a name")
+    first = next(iter(rows.values()))
+    gap = settings.get("gap", "-")
+    match = settings.get("matchchar")
+
+    def spelled_out(row: list[str]) -> str:
+        letters = "".join(above if own == match else own for own, above in zip(row, first, strict=True))
+        return letters.replace(gap or "-", "-")
+
+    return [(name, spelled_out(row)) for name, row in rows.items()]
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    word = _WORD.search(text)
+    return (_words(word[0])[0], text[word.end() :]) if word else ("", "")
+
+
 def _sole_tree(newicks: list[str], file: str) -> _core.Tree:
     if not newicks:
         raise InputError("this NEXUS file has no TREE command", file)
@@ -79,7 +126,7 @@ def _words(command: str) -> list[str]:
     return [word[1:-1].replace("''", "'") if word[0] in "'\"" else word for word in _WORD.findall(command)]
 
 
-def _commands(text: str, file: str) -> Iterator[str]:
+def _commands(text: str, file: str | None) -> Iterator[str]:
     """Each without its comments, which may nest, and without its semicolon."""
     parts: list[str] = []
     position = 0
@@ -96,7 +143,7 @@ def _commands(text: str, file: str) -> Iterator[str]:
         raise InputError("the last NEXUS command has no semicolon. Is the file complete?", file)
 
 
-def _end_of_comment(text: str, start: int, file: str) -> int:
+def _end_of_comment(text: str, start: int, file: str | None) -> int:
     depth = 1
     for bracket in _BRACKET.finditer(text, start):
         depth += 1 if bracket[0] == "[" else -1
