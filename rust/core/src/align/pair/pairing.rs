@@ -126,19 +126,21 @@ impl Pairing<'_> {
     }
 
     /// Tests the alignments after the first `significant` ones. Beside one of the `partners`, only the range of proper
-    /// insert sizes has been searched, so a much weaker alignment beats chance.
+    /// insert sizes has been searched, so a much weaker alignment beats chance. If one there does, all beside a
+    /// partner stay as its rivals: of two equal copies, only one may pass.
     fn drop_chance_hits(&self, mate: &mut ReadSearch, significant: usize, partners: &[Alignment]) {
         let ReadSearch { query, hits, .. } = mate;
-        let could_be_chance = |hit: &mut Alignment| {
-            let searched_bases = match partners.iter().any(|partner| self.is_proper(hit, partner)) {
-                true => (self.inserts.proper.end - self.inserts.proper.start) as u64,
-                false => self.context.reference().bases(),
-            };
-            !beats_chance_within(searched_bases, hit, query, self.context)
-        };
-        if hits.len() > significant {
-            hits.extract_if(significant.., could_be_chance).for_each(drop);
+        if hits.len() == significant {
+            return;
         }
+        let is_paired = |hit: &Alignment| partners.iter().any(|partner| self.is_proper(hit, partner));
+        let proper_sizes = (self.inserts.proper.end - self.inserts.proper.start) as u64;
+        let belongs_beside_mate = hits.iter().enumerate().any(|(rank, hit)| {
+            is_paired(hit) && (rank < significant || beats_chance_within(proper_sizes, hit, query, self.context))
+        });
+        let stays =
+            |hit: &Alignment| if is_paired(hit) { belongs_beside_mate } else { beats_chance(hit, query, self.context) };
+        hits.extract_if(significant.., |hit| !stays(hit)).for_each(drop);
     }
 }
 
