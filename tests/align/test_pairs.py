@@ -129,3 +129,14 @@ def test_a_mate_in_a_repeat_is_sure_only_if_one_copy_lies_beside_the_other(rng, 
     assert (records[1].reference_name, records[1].reference_start, records[1].mapping_quality) == ("g", 3000, 60)
     assert records[3].reference_start in (6100, 6200)
     assert records[3].mapping_quality < 10
+
+
+@pytest.mark.parametrize(
+    ("mode", "name", "paired"),
+    [("fast", "711:1:1:455:1295", True), ("fast", "711:1:1:547:920", True), ("sensitive", "711:1:1:437:1111/1", False)],
+)
+def test_weak_alignments_in_a_plastomes_inverted_repeat_have_mapq_0(shared, mode, name, paired):
+    reads = [shared / f"data/reads/brachypodium_plastid_illumina/reads_{mate}.fq.gz" for mate in (1, 2)]
+    aligner = Aligner(shared / "data/reads/nuphar_plastid_illumina/reference.fa.gz", mode)
+    results = aligner.trace_file(name, *reads[: 1 + paired]).describe().splitlines()
+    assert [result.rpartition(", ")[2] for result in results] == ["MAPQ 0"] * (1 + paired)

@@ -46,8 +46,13 @@ impl Extender {
     ) -> Option<Alignment> {
         let min_score = cutoffs.min_ungapped_score;
         let [low, high] = vectorized!(_ => self.diagonals_in_use(read, contig, candidate.start, min_score, scoring))?;
-        let first = low - EXTENSION.band_margin;
         let width = ((high - low + 2 * EXTENSION.band_margin + 1) as usize).next_multiple_of(LANES);
+        // The spare lanes go to opposite sides on the two strands, so that both copies of an inverted repeat get the
+        // same band.
+        let first = match candidate.reverse {
+            false => low - EXTENSION.band_margin,
+            true => high + EXTENSION.band_margin + 1 - width as i64,
+        };
         if cutoffs.max_loss < i32::MAX {
             let differences = vectorized!(_ => min_differences(read, contig, first, width));
             if differences as i32 * scoring.substitution_loss() > cutoffs.max_loss {
