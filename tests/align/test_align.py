@@ -193,3 +193,13 @@ def test_a_read_of_an_old_repeat_is_sure_on_either_strand_of_any_contig(rng):
         hits = Aligner(contigs).align(strand)
         sure = [(hit.contig, hit.start) == place and hit.mapq >= 30 for hit, place in zip(hits, places, strict=True)]
         assert sum(sure) >= 0.97 * len(sure)
+
+
+@pytest.mark.parametrize("deleted", [7, 8, 9])
+def test_both_copies_of_an_inverted_repeat_align_alike(rng, deleted):
+    for _ in range(20):
+        repeat = dna(rng, 200)
+        # The substitutions hide the far side of the deletion from the seeds.
+        read = substitute(repeat[20:90] + repeat[90 + deleted : 122 + deleted], 78, 88, 93, 98)
+        aligner = Aligner({"g": repeat + dna(rng, 500) + reverse_complement(repeat)})
+        assert [aligner.align(strand).mapq for strand in (read, reverse_complement(read))] == [0, 0]

@@ -126,8 +126,8 @@ impl Pairing<'_> {
     }
 
     /// Tests the alignments after the first `significant` ones. Beside one of the `partners`, only the range of proper
-    /// insert sizes has been searched, so a much weaker alignment beats chance. If one there does, all beside a
-    /// partner stay as its rivals: of two equal copies, only one may pass.
+    /// insert sizes has been searched, so a much weaker alignment beats chance. One that fails stays as a rival if one
+    /// of its kind that is at least as good passes: of two equal copies, only one may.
     fn drop_chance_hits(&self, mate: &mut ReadSearch, significant: usize, partners: &[Alignment]) {
         let ReadSearch { query, hits, .. } = mate;
         if hits.len() == significant {
@@ -135,12 +135,17 @@ impl Pairing<'_> {
         }
         let is_paired = |hit: &Alignment| partners.iter().any(|partner| self.is_proper(hit, partner));
         let proper_sizes = (self.inserts.proper.end - self.inserts.proper.start) as u64;
-        let belongs_beside_mate = hits.iter().enumerate().any(|(rank, hit)| {
-            is_paired(hit) && (rank < significant || beats_chance_within(proper_sizes, hit, query, self.context))
-        });
-        let stays =
-            |hit: &Alignment| if is_paired(hit) { belongs_beside_mate } else { beats_chance(hit, query, self.context) };
-        hits.extract_if(significant.., |hit| !stays(hit)).for_each(drop);
+        let passes = |&(rank, hit): &(usize, &Alignment)| {
+            let searched_bases = if is_paired(hit) { proper_sizes } else { self.context.reference().bases() };
+            rank < significant || beats_chance_within(searched_bases, hit, query, self.context)
+        };
+        // The best score that passes, away from a partner and beside one.
+        let mut best = [None; 2];
+        for (_, hit) in hits.iter().enumerate().filter(passes) {
+            let slot = &mut best[is_paired(hit) as usize];
+            *slot = Some(hit.clipped_score).max(*slot);
+        }
+        hits.extract_if(significant.., |hit| Some(hit.clipped_score) > best[is_paired(hit) as usize]).for_each(drop);
     }
 }
 
