@@ -1,11 +1,9 @@
 """Short names for the types of arrays. A module that must start without NumPy imports them under TYPE_CHECKING."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy
 from numpy.typing import NDArray
-
-Array: TypeAlias = NDArray[Any]
 
 Floats: TypeAlias = NDArray[numpy.float64]
 Floats32: TypeAlias = NDArray[numpy.float32]

@@ -10,11 +10,13 @@ import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy
 import pandas
 from Bio.Seq import reverse_complement
 
+from rankseq.draw.page import Page, sentence
 from rankseq.io.output import open_output
 from rankseq.io.results import Columns, Result, columns_of_frame
 from rankseq.io.sequences import Path
@@ -97,6 +99,15 @@ class Programme(Result):
 
     def to_columns(self) -> Columns:
         return columns_of_frame(self.values.reset_index())
+
+    def page(self) -> Page:
+        from rankseq.draw.predictions import paint_histogram
+
+        title = "genetic value of yield"
+        paint = partial(paint_histogram, values=self.values["yield"], title=title, counted="lines")
+        caption = "The true values, which a model of the plots can only estimate."
+        tables = {"Stresses": self.stresses.reset_index(), "Genetic values": self.to_frame()}
+        return Page("Simulated programme", sentence(self.describe()), paint, caption, tables=tables)
 
 
 def simulate_programme(folder: Path, seed: int = 0) -> Programme:

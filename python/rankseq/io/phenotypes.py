@@ -13,13 +13,13 @@ from rankseq.io.table import MissingCodes, Table, TableLike, read_table, refuse_
 from rankseq.io.table.words import DESIGN_COLUMN, LINE_COLUMN, PLACE_COLUMN, YEARS
 
 #: One column, or several.
-Columns: TypeAlias = str | Sequence[str] | None
+ColumnNames: TypeAlias = str | Sequence[str] | None
 
 #: With fewer rows, any column of whole numbers could look like a design's.
 _FEWEST_ROWS_TO_DOUBT = 4
 
 
-def as_list(columns: Columns) -> list[str]:
+def as_list(columns: ColumnNames) -> list[str]:
     return [columns] if isinstance(columns, str) else list(columns or [])
 
 
@@ -27,7 +27,7 @@ def read_plots(
     table: TableLike,
     *,
     id: str | None,
-    traits: Columns,
+    traits: ColumnNames,
     roles: Sequence[str],
     sheet: str | None = None,
     missing: MissingCodes = None,
@@ -48,12 +48,12 @@ def read_plots(
     return plots, id, ids
 
 
-def joined(table: Table, columns: Columns) -> pandas.Series[str] | None:
+def joined(table: Table, columns: ColumnNames) -> pandas.Series[str] | None:
     """What several columns say together, such as a site and a year."""
     return table.key(as_list(columns)) if columns else None
 
 
-def trait_columns(table: Table, traits: Columns, ids: pandas.Series[str], taken: Sequence[str]) -> list[str]:
+def trait_columns(table: Table, traits: ColumnNames, ids: pandas.Series[str], taken: Sequence[str]) -> list[str]:
     """Those that are named, or else all columns of numbers that have no role, if none could be part of the design."""
     taken = [table.column_named(column) for column in taken]
     if traits is not None:
@@ -104,9 +104,9 @@ def read_phenotypes(
     table: TableLike,
     *,
     id: str | None = None,
-    environment: Columns = None,
-    block: Columns = None,
-    traits: Columns = None,
+    environment: ColumnNames = None,
+    block: ColumnNames = None,
+    traits: ColumnNames = None,
     sheet: str | None = None,
     missing: MissingCodes = None,
     lines: Collection[str] = (),

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias  # noqa: TID251 (JSON and stored arrays come untyped)
 
 from rankseq import _core
 from rankseq.io.output import Destination, open_stored

@@ -232,7 +232,7 @@ def _from_distances(
 
             given = read_matrix(data)
         else:
-            given = _named_array(data, names)
+            given = _named_array(cast("pandas.DataFrame | Numbers", data), names)
             files = []
         tree, missing, matrix = _core.tree_from_distances(
             given, options, True, 8 * len(given[0]) ** 2 < _MOST_BYTES_KEPT
@@ -252,8 +252,8 @@ def _named_array(data: pandas.DataFrame | Numbers, names: Iterable[str] | None) 
             raise InputError("its rows and columns must have the same names", "the matrix")
         names = rows if names is None else names
         data = frame.rename(columns=str)[rows]
-    values = numpy.asarray(data)
-    values = numpy.ascontiguousarray(values, numpy.float32 if values.dtype == numpy.float32 else numpy.float64)
+    given = numpy.asarray(data)
+    values: Reals = numpy.ascontiguousarray(given, numpy.float32 if given.dtype == numpy.float32 else numpy.float64)
     if values.ndim != 2:
         raise InputError("it must have two dimensions", "the matrix")
     return [str(name) for name in (range(len(values)) if names is None else names)], values

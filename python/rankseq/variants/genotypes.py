@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from rankseq.io.genotypes import Genotypes, GenotypesLike, Markers, as_genotypes
+from rankseq.io.genotypes import Genotypes as Genotypes
+from rankseq.io.genotypes import GenotypesLike, as_genotypes
+from rankseq.io.genotypes import Markers as Markers
 from rankseq.io.table import MissingCodes
-
-__all__ = ["Genotypes", "Markers", "read_genotypes"]
 
 
 def read_genotypes(

@@ -18,7 +18,7 @@ from rankseq.breeding.actuators.rows import search_rows
 from rankseq.breeding.actuators.summary import summarise
 from rankseq.breeding.actuators.trials import search_trials
 from rankseq.io.genotypes import GenotypesLike, as_genotypes
-from rankseq.io.phenotypes import Columns, as_list, joined, read_plots, trait_columns
+from rankseq.io.phenotypes import ColumnNames, as_list, joined, read_plots, trait_columns
 from rankseq.io.strings import StringsLike
 from rankseq.io.table import MissingCodes, Table, TableLike, check_distinct
 from rankseq.settings import check_seed
@@ -27,11 +27,11 @@ from rankseq.settings import check_seed
 def find_actuators(
     table: TableLike,
     id: str | None = None,
-    traits: Columns = None,
+    traits: ColumnNames = None,
     sequences: StringsLike | None = None,
     markers: GenotypesLike | None = None,
-    trial: Columns = None,
-    block: Columns = None,
+    trial: ColumnNames = None,
+    block: ColumnNames = None,
     factors: FactorsLike | None = None,
     *,
     sheet: str | None = None,

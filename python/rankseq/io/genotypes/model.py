@@ -57,6 +57,10 @@ class Genotypes(Result):
         0 for plain numbers, which do not say.
     omissions : mapping of str to int
         What was left out or changed, and how often.
+    label : str
+        What stands for them in messages.
+    files : tuple of paths
+        What they were read from.
 
     Examples
     --------

@@ -49,7 +49,8 @@ def read_genotypes(path: Path, *, sheet: str | None = None, missing: MissingCode
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "calls.csv"
+    >>> import pathlib
+    >>> path = pathlib.Path("calls.csv")
     >>> _ = path.write_text("line,snp1,snp2\\nB73,AA,CT\\nMo17,GG,--\\n")
     >>> read_genotypes(path).to_dict("index")
     {'B73': {'snp1': 0.0, 'snp2': 1.0}, 'Mo17': {'snp1': 2.0, 'snp2': nan}}

@@ -13,4 +13,3 @@ from .words import MissingCodes as MissingCodes
 from .writer import open_streamed_table as open_streamed_table
 from .writer import write_frame as write_frame
 from .writer import write_table as write_table
-from .writer import write_vectors as write_vectors

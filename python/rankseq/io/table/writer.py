@@ -8,15 +8,14 @@ import io
 import itertools
 import json
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, BinaryIO
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from rankseq.io.names import suffix_of
 from rankseq.io.output import Destination, open_output
 
 if TYPE_CHECKING:
     import pandas
-    from numpy.typing import NDArray
 
 # What a spreadsheet would run. A strand or a frame, such as + or -1, is harmless.
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!\d*$))")
@@ -37,19 +36,6 @@ def write_table(
 def write_frame(destination: Destination, frame: pandas.DataFrame, inputs: Iterable[object] = ()) -> None:
     """The columns, without the index."""
     write_table(destination, list(frame.columns), frame.itertuples(index=False, name=None), inputs)
-
-
-def write_vectors(destination: Destination, names: Callable[[], Sequence[str]], vectors: NDArray[Any]) -> None:
-    """A table with a named row for each or, for .npy, the array alone."""
-    if suffix_of(destination) == "npy":
-        import numpy.lib.format
-
-        with open_output(destination) as stream:
-            numpy.lib.format.write_array(stream, vectors, allow_pickle=False)
-        return
-    columns = ["name", *(f"x{axis + 1}" for axis in range(vectors.shape[1]))]
-    rows = ([name, *vector.tolist()] for name, vector in zip(names(), vectors, strict=True))
-    write_table(destination, columns, rows, digits=8)
 
 
 @contextlib.contextmanager
@@ -94,9 +80,11 @@ def _as_text(cell: object, digits: int = 6) -> str:
     return "" if cell is None else str(cell)
 
 
-def _as_tsv(column: Sequence[Any], digits: int) -> Iterable[str]:
+def _as_tsv(column: Sequence[object], digits: int) -> Iterable[str]:
     types = set(map(type, column))
-    if types == {int} or (types == {str} and (joined := "".join(column)).isprintable() and '"' not in joined):
+    if types == {int} or (
+        types == {str} and (joined := "".join(cast("Sequence[str]", column))).isprintable() and '"' not in joined
+    ):
         return map(str, column)
     texts = [_as_text(cell, digits) for cell in column]
     # A reader takes a leading quote to open a quoted cell.

@@ -42,11 +42,11 @@ pub(super) struct LargeGenome {
     pub checksums: Checksums,
     /// Made only if some pair is too far apart for the sketch.
     genes: OnceLock<Sketch>,
-    origin: Origin,
+    origin: BaseStorage,
 }
 
 /// Where a large genome's bases are, for the few comparisons that need them.
-enum Origin {
+enum BaseStorage {
     Memory(Assembly),
     File(PathBuf),
 }
@@ -68,7 +68,7 @@ impl Genome {
                 sketch,
                 checksums: Checksums::new(assembly.planes(), &anchors),
                 genes: OnceLock::new(),
-                origin: file.map_or_else(|| Origin::Memory(assembly.into_owned()), Origin::File),
+                origin: file.map_or_else(|| BaseStorage::Memory(assembly.into_owned()), BaseStorage::File),
             })
         };
         Self { name, records, len, known, at, content }
@@ -124,8 +124,8 @@ impl Genome {
 impl LargeGenome {
     fn assembly(&self) -> Result<Cow<'_, Assembly>> {
         match &self.origin {
-            Origin::Memory(assembly) => Ok(Cow::Borrowed(assembly)),
-            Origin::File(path) => {
+            BaseStorage::Memory(assembly) => Ok(Cow::Borrowed(assembly)),
+            BaseStorage::File(path) => {
                 let mut reader = Reader::new(Source::open(path)?, Alphabet::Dna)?;
                 let mut batch = Batch::default();
                 let mut assembly = Assembly::default();

@@ -18,7 +18,7 @@ const LEAST_GAIN: f64 = 1e-6;
 
 /// A binary tree that hangs from taxon 0. The other taxa are its tips.
 #[derive(Clone)]
-struct Topology {
+struct RootedTopology {
     taxa: usize,
     top: usize,
     parent: Vec<usize>,
@@ -37,7 +37,7 @@ struct Averages {
 
 /// Takes a rooted binary tree as `join` gives it. Returns an unrooted one, with balanced branch lengths.
 pub fn refine(distances: &Triangle, edges: &[Edge]) -> Result<Vec<Edge>> {
-    let mut tree = Topology::new(distances.taxa, edges);
+    let mut tree = RootedTopology::new(distances.taxa, edges);
     let mut averages = tree.averages(distances)?;
     for _ in 0..MOST_ROUNDS {
         let length = tree.length(&averages);
@@ -61,7 +61,7 @@ pub fn refine(distances: &Triangle, edges: &[Edge]) -> Result<Vec<Edge>> {
     Ok(tree.edges(&averages).map(|(a, b, length)| (a, b, length.max(0.0))).collect())
 }
 
-impl Topology {
+impl RootedTopology {
     fn new(taxa: usize, edges: &[Edge]) -> Self {
         let root = 2 * taxa - 2;
         let mut neighbours = vec![Vec::new(); 2 * taxa - 2];

@@ -95,7 +95,7 @@ pub fn chance_of_a_match(at: f64) -> f64 {
 
 /// Tiles in a row, of which the first and the last agree with one diagonal, and none with another.
 #[derive(Clone, Copy, Debug)]
-pub struct Segment {
+pub struct DiagonalSegment {
     pub diagonal: Diagonal,
     pub first: usize,
     pub last: usize,
@@ -104,7 +104,7 @@ pub struct Segment {
 #[derive(Default)]
 pub struct SegmentFinder {
     /// Along x.
-    pub segments: Vec<Segment>,
+    pub segments: Vec<DiagonalSegment>,
     /// Over the tiles that agree.
     pub agreeing: SiteCounts,
     seeds: Vec<Seed>,
@@ -158,7 +158,7 @@ impl SegmentFinder {
             Some(latest) if latest.diagonal == diagonal && tiles.start - latest.last <= LONGEST_UNALIGNED_RUN + 1 => {
                 latest.last = tile - 1
             }
-            _ => self.segments.push(Segment { diagonal, first: tiles.start, last: tile - 1 }),
+            _ => self.segments.push(DiagonalSegment { diagonal, first: tiles.start, last: tile - 1 }),
         }
         tile
     }

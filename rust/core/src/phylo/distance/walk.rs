@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::diagonals::{Diagonal, LONGEST_UNALIGNED_RUN, Segment, SegmentFinder, Subject};
+use super::diagonals::{Diagonal, DiagonalSegment, LONGEST_UNALIGNED_RUN, SegmentFinder, Subject};
 use crate::lrd::DnaLrd;
 use crate::phylo::assembly::Assembly;
 use crate::seq::{low_bits, ones, run_starts};
@@ -28,7 +28,7 @@ const MOST_TILES_OF_A_SHORT_GENOME: usize = 4;
 
 /// Up to 64 bases of x on one diagonal.
 #[derive(Clone, Copy)]
-struct Piece {
+struct DiagonalRun {
     position: i64,
     facing: i64,
     sites: u32,
@@ -38,7 +38,7 @@ struct Piece {
 #[derive(Default)]
 pub struct Walker {
     finder: SegmentFinder,
-    pieces: Vec<Piece>,
+    pieces: Vec<DiagonalRun>,
     runs: Vec<SiteCounts>,
     /// For each run, the number of pieces up to its end.
     run_ends: Vec<usize>,
@@ -63,7 +63,7 @@ impl Walker {
             self.finder.find(simd, x, y);
             let suspect = (64.0 * SUSPECT_RATIO * self.finder.agreeing.mismatch_share()) as u32 + SUSPECT_EXCESS;
             let pair = Facing { x, y: y.assembly, lrd, suspect: suspect.min((64.0 * UNRELATED_SHARE) as u32) };
-            let is_collinear = |a: &Segment, b: &Segment| {
+            let is_collinear = |a: &DiagonalSegment, b: &DiagonalSegment| {
                 b.first - a.last <= LONGEST_UNALIGNED_RUN + 1 && a.diagonal.insertion_before(b.diagonal).is_some()
             };
             for run in self.finder.segments.chunk_by(is_collinear) {
@@ -95,13 +95,13 @@ impl Walker {
 
 /// Sums the pieces since the last run into one run for each contig of x. Contigs are collinear only by chance.
 #[inline(always)]
-fn close_runs(x: &Assembly, pieces: &[Piece], runs: &mut Vec<SiteCounts>, run_ends: &mut Vec<usize>) {
+fn close_runs(x: &Assembly, pieces: &[DiagonalRun], runs: &mut Vec<SiteCounts>, run_ends: &mut Vec<usize>) {
     let mut rest = &pieces[run_ends.last().copied().unwrap_or(0)..];
     while let Some(first) = rest.first() {
         let contig = x.contigs.partition_point(|contig| contig.end as i64 <= first.position);
         let end = x.contigs.get(contig).map_or(i64::MAX, |contig| contig.end as i64);
         let (run, later) = rest.split_at(rest.partition_point(|piece| piece.position < end));
-        let sum = |field: fn(&Piece) -> u32| run.iter().map(|piece| field(piece) as u64).sum::<u64>() as f64;
+        let sum = |field: fn(&DiagonalRun) -> u32| run.iter().map(|piece| field(piece) as u64).sum::<u64>() as f64;
         runs.push(SiteCounts { sites: sum(|piece| piece.sites), mismatches: sum(|piece| piece.mismatches) });
         run_ends.push(pieces.len() - later.len());
         rest = later;
@@ -119,7 +119,7 @@ impl Facing<'_> {
     }
 
     #[inline(always)]
-    fn count_run(&self, run: &[Segment], pieces: &mut Vec<Piece>) {
+    fn count_run(&self, run: &[DiagonalSegment], pieces: &mut Vec<DiagonalRun>) {
         // Each end lies somewhere in the outermost tile that agrees, or in the one beyond it.
         let inner_end = 64 * (run[0].first as i64 + 1);
         let outwards = [1, 2].map(|tile| self.compare(run[0].diagonal, inner_end - 64 * tile));
@@ -156,7 +156,7 @@ impl Facing<'_> {
     }
 
     #[inline(always)]
-    fn count(&self, diagonal: Diagonal, bases: Range<i64>, pieces: &mut Vec<Piece>) {
+    fn count(&self, diagonal: Diagonal, bases: Range<i64>, pieces: &mut Vec<DiagonalRun>) {
         for position in bases.clone().step_by(64) {
             let inside = low_bits((bases.end - position) as usize);
             let (known, differing) = self.compare(diagonal, position);
@@ -166,7 +166,7 @@ impl Facing<'_> {
                 known &= !unrelated_blocks(known, differing);
             }
             let [sites, mismatches] = [known.count_ones(), (known & differing).count_ones()];
-            pieces.push(Piece { position, facing: diagonal.facing(position), sites, mismatches });
+            pieces.push(DiagonalRun { position, facing: diagonal.facing(position), sites, mismatches });
         }
     }
 

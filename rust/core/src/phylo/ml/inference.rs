@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::likelihood::Likelihood;
+use super::likelihood::TreeLikelihood;
 use super::plan::MultipleAlignment;
 use super::search::Search;
 use super::spectrum::Spectrum;
@@ -51,7 +51,7 @@ pub fn likeliest_tree(
     let patterns = SitePatterns::new(&rows);
     drop(rows);
     let groups = measured.groups();
-    let mut search = Search::new(Topology::new(taxa, &start), Likelihood::new(spectrum, &patterns, taxa)?, &groups);
+    let mut search = Search::new(Topology::new(taxa, &start), TreeLikelihood::new(spectrum, &patterns, taxa)?, &groups);
     search.climb()?;
 
     let edges = search.edges();

@@ -12,7 +12,7 @@ pub const LANES: usize = 16;
 const TINY: f32 = 1e-11;
 
 pub type Lanes = [f32; LANES];
-type ByBase<S> = [f32x16<S>; 4];
+type BaseVectors<S> = [f32x16<S>; 4];
 
 /// The likelihood of a subtree for 16 patterns, by category and by the base at its top.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -31,7 +31,7 @@ pub enum Subtree<'a> {
 }
 
 /// A subtree with the edge that leads to it.
-pub type Branch<'a> = (Subtree<'a>, Transitions);
+pub type SubtreeWithEdge<'a> = (Subtree<'a>, Transitions);
 
 /// The likelihood across one edge, for 16 patterns, as a function of its length. See `spectrum`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -44,7 +44,7 @@ pub struct EdgeTerms {
 
 impl Subtree<'_> {
     #[inline(always)]
-    fn load<S: Simd>(self, simd: S, block: usize, category: usize) -> ByBase<S> {
+    fn load<S: Simd>(self, simd: S, block: usize, category: usize) -> BaseVectors<S> {
         let mut bases = [f32x16::splat(simd, 0.0); 4];
         for (base, values) in bases.iter_mut().enumerate() {
             *values = match self {
@@ -67,18 +67,18 @@ impl Subtree<'_> {
 }
 
 #[inline(always)]
-fn dot<S: Simd>(values: ByBase<S>, factors: &[f32; 4]) -> f32x16<S> {
+fn dot<S: Simd>(values: BaseVectors<S>, factors: &[f32; 4]) -> f32x16<S> {
     (values[0] * factors[0] + values[1] * factors[1]) + (values[2] * factors[2] + values[3] * factors[3])
 }
 
 #[inline(always)]
-fn times<S: Simd>(a: ByBase<S>, b: ByBase<S>) -> ByBase<S> {
+fn times<S: Simd>(a: BaseVectors<S>, b: BaseVectors<S>) -> BaseVectors<S> {
     [a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]]
 }
 
 /// The likelihood of a subtree, by the base at the near end of its edge.
 #[inline(always)]
-fn across<S: Simd>(simd: S, (subtree, transitions): &Branch, block: usize, category: usize) -> ByBase<S> {
+fn across<S: Simd>(simd: S, (subtree, transitions): &SubtreeWithEdge, block: usize, category: usize) -> BaseVectors<S> {
     let below = subtree.load(simd, block, category);
     let [a, c, g, t] = &transitions[category];
     [dot(below, a), dot(below, c), dot(below, g), dot(below, t)]
@@ -102,7 +102,7 @@ fn ln<S: Simd>(values: f32x16<S>, exponents: i32x16<S>) -> f32x16<S> {
 }
 
 /// The subtree that two branches make.
-pub fn join(left: &Branch, right: &Branch, out: &mut [Partial]) {
+pub fn join(left: &SubtreeWithEdge, right: &SubtreeWithEdge, out: &mut [Partial]) {
     vectorized!(simd => for (block, out) in out.iter_mut().enumerate() {
         let mut highest = f32x16::splat(simd, TINY * TINY);
         let mut joined = [[highest; 4]; CATEGORIES];
@@ -120,7 +120,7 @@ pub fn join(left: &Branch, right: &Branch, out: &mut [Partial]) {
 }
 
 /// The log-likelihood of each pattern, on the tree that three branches make.
-pub fn at_node(spectrum: &Spectrum, [a, b, c]: [&Branch; 3], out: &mut [Lanes]) {
+pub fn at_node(spectrum: &Spectrum, [a, b, c]: [&SubtreeWithEdge; 3], out: &mut [Lanes]) {
     vectorized!(simd => for (block, out) in out.iter_mut().enumerate() {
         let mut likelihood = f32x16::splat(simd, f32::MIN_POSITIVE);
         for (category, &weight) in spectrum.weights.iter().enumerate() {

@@ -3,7 +3,7 @@
 //! Each inner node keeps the partial likelihood of one of its three sides, with a note of what that was made from. A
 //! call recomputes only those whose notes no longer fit the tree, which are those between the last edge and this one.
 
-use super::kernels::{self, Branch, EdgeTerms, LANES, Lanes, Partial, Subtree};
+use super::kernels::{self, EdgeTerms, LANES, Lanes, Partial, Subtree, SubtreeWithEdge};
 use super::spectrum::Spectrum;
 use super::topology::{Pruned, Topology};
 use crate::error::with_commas;
@@ -29,7 +29,7 @@ const LOSS_TO_GO_ON: f64 = 15.0;
 /// For each of the two subtrees that were joined: its top, the length of its edge, and its version.
 type MadeFrom = [(usize, f64, u64); 2];
 
-pub struct Likelihood {
+pub struct TreeLikelihood {
     spectrum: Spectrum,
     tips: Vec<Vec<[u16; 4]>>,
     /// The columns of each pattern.
@@ -46,14 +46,14 @@ pub struct Likelihood {
 }
 
 /// A subtree in another place, with the lengths as they were.
-pub struct Trial<'a> {
+pub struct RegraftTrial<'a> {
     /// The nodes from its joint to the far end of the edge that it is tried on.
     pub path: &'a [usize],
     pub log_likelihood: f64,
     pub by_pattern: &'a [f32],
 }
 
-impl Likelihood {
+impl TreeLikelihood {
     /// `patterns` has its tips in the order of the taxa.
     pub fn new(spectrum: Spectrum, patterns: &SitePatterns, taxa: usize) -> Result<Self> {
         if taxa * patterns.counts.len() > MOST_CELLS {
@@ -163,7 +163,7 @@ impl Likelihood {
         tree: &Topology,
         Pruned { joint, subtree: top }: Pruned,
         log_likelihood: f64,
-        mut visit: impl FnMut(Trial),
+        mut visit: impl FnMut(RegraftTrial),
     ) -> Result<()> {
         tree.neighbours(joint).for_each(|neighbour| self.update(tree, neighbour, joint));
         let Self { spectrum, tips, partials, outside, counts, by_pattern, .. } = self;
@@ -201,7 +201,7 @@ impl Likelihood {
                 kernels::at_node(spectrum, [&moved, &halves[0], &halves[1]], by_pattern);
                 let found = kernels::total(by_pattern, counts);
                 path.push(far);
-                visit(Trial { path: &path, log_likelihood: found, by_pattern: by_pattern.as_flattened() });
+                visit(RegraftTrial { path: &path, log_likelihood: found, by_pattern: by_pattern.as_flattened() });
                 let holds_up = found > before || found > log_likelihood - LOSS_TO_GO_ON;
                 if depth + 1 < LEAST_RADIUS || holds_up && depth + 1 < MOST_RADIUS {
                     stack.extend(onwards(&path, found));
@@ -216,7 +216,7 @@ fn subtree<'a>(tips: &'a [Vec<[u16; 4]>], partials: &'a [Option<ArrayMut<Partial
     partials[node].as_ref().map_or_else(|| Subtree::Tip(&tips[node]), |partial| Subtree::Inner(partial))
 }
 
-fn branch<'a>(spectrum: &Spectrum, subtree: Subtree<'a>, length: f64) -> Branch<'a> {
+fn branch<'a>(spectrum: &Spectrum, subtree: Subtree<'a>, length: f64) -> SubtreeWithEdge<'a> {
     (subtree, spectrum.transitions(length))
 }
 
@@ -261,7 +261,7 @@ mod tests {
         at_every_level(|| {
             let edges = [(0, 5), (1, 5), (5, 6), (2, 6), (6, 7), (3, 7), (4, 7)];
             let mut tree = Topology::new(5, &edges.map(|(a, b)| (a, b, 0.1)));
-            let mut likelihood = Likelihood::new(Spectrum::new(&model), &SitePatterns::new(&rows), 5).unwrap();
+            let mut likelihood = TreeLikelihood::new(Spectrum::new(&model), &SitePatterns::new(&rows), 5).unwrap();
             let best = likelihood.optimise_edges(&mut tree, edges.map(<[usize; 2]>::from));
             assert!((best - naive(&tree, &spectrum, &rows)).abs() < 0.01);
             for factor in [0.8, 1.2] {
@@ -271,7 +271,7 @@ mod tests {
             }
             let pruned = Pruned { joint: 5, subtree: 1 };
             let mut trials = 0;
-            let check = |trial: Trial| {
+            let check = |trial: RegraftTrial| {
                 let mut other = tree.clone();
                 other.regraft(pruned, *trial.path.last_chunk().unwrap());
                 assert!((trial.log_likelihood - naive(&other, &spectrum, &rows)).abs() < 0.01);

@@ -3,7 +3,7 @@
 //! Each subtree is first tried on the edges around it with all lengths as they are, which is quick. The best of those
 //! places then get the lengths around them optimised, and the subtree moves if the tree has become likelier.
 
-use super::likelihood::{Likelihood, SHORTEST_EDGE};
+use super::likelihood::{SHORTEST_EDGE, TreeLikelihood};
 use super::topology::{Pruned, Topology};
 use crate::Result;
 use crate::parallel::checkpoint;
@@ -18,20 +18,20 @@ const MOST_LENGTH_PASSES: usize = 6;
 
 pub struct Search<'a> {
     pub tree: Topology,
-    pub likelihood: Likelihood,
+    pub likelihood: TreeLikelihood,
     pub log_likelihood: f64,
     /// For each taxon, a number for the taxa with which it is linked by shared columns.
     groups: &'a [usize],
 }
 
 /// The nodes from a subtree's joint to the far end of another edge, and the log-likelihood with the subtree there.
-pub struct Place {
+pub struct Regraft {
     pub path: Vec<usize>,
     pub log_likelihood: f64,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(tree: Topology, likelihood: Likelihood, groups: &'a [usize]) -> Self {
+    pub fn new(tree: Topology, likelihood: TreeLikelihood, groups: &'a [usize]) -> Self {
         Self { tree, likelihood, log_likelihood: f64::NEG_INFINITY, groups }
     }
 
@@ -98,9 +98,9 @@ impl<'a> Search<'a> {
         }
         let mut places = Vec::new();
         self.likelihood.try_elsewhere(&self.tree, pruned, self.log_likelihood, |trial| {
-            places.push(Place { path: trial.path.to_vec(), log_likelihood: trial.log_likelihood })
+            places.push(Regraft { path: trial.path.to_vec(), log_likelihood: trial.log_likelihood })
         })?;
-        for Place { path, .. } in self.promising(places) {
+        for Regraft { path, .. } in self.promising(places) {
             let (tree, log_likelihood) = self.try_in_full(pruned, &path);
             if log_likelihood > self.log_likelihood + LEAST_GAIN {
                 self.tree = tree;
@@ -112,7 +112,7 @@ impl<'a> Search<'a> {
     }
 
     /// Those that are worth trying in full, best first.
-    pub fn promising(&self, mut places: Vec<Place>) -> Vec<Place> {
+    pub fn promising(&self, mut places: Vec<Regraft>) -> Vec<Regraft> {
         places.sort_by(|a, b| b.log_likelihood.total_cmp(&a.log_likelihood));
         let close = places.partition_point(|place| place.log_likelihood > self.log_likelihood - PROMISING_LOSS);
         places.truncate(close.clamp(1, MOST_PLACES));

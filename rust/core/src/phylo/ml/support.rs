@@ -7,7 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::search::{LEAST_GAIN, PROMISING_LOSS, Place, Search};
+use super::search::{LEAST_GAIN, PROMISING_LOSS, Regraft, Search};
 use crate::Result;
 use crate::parallel::checkpoint;
 use crate::simd::vectorized;
@@ -67,7 +67,7 @@ pub fn supporting_replicates(
             let mut nearest = Vec::new();
             let mut farther = Vec::new();
             search.likelihood.try_elsewhere(&search.tree, pruned, log_likelihood, |trial| {
-                let place = Place { path: trial.path.to_vec(), log_likelihood: trial.log_likelihood };
+                let place = Regraft { path: trial.path.to_vec(), log_likelihood: trial.log_likelihood };
                 // A path of three nodes crosses one edge, which must meet its rivals at their best.
                 if trial.path.len() == 3 {
                     nearest.push(place);
@@ -76,7 +76,7 @@ pub fn supporting_replicates(
                     farther.push(place);
                 }
             })?;
-            for Place { path, .. } in nearest.into_iter().chain(search.promising(farther)) {
+            for Regraft { path, .. } in nearest.into_iter().chain(search.promising(farther)) {
                 search.try_in_full(pruned, &path);
                 replicates.challenge(&path, search.likelihood.by_pattern());
             }
