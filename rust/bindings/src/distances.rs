@@ -6,12 +6,23 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rankseq_core::lrd::DnaLrd;
-use rankseq_core::phylo::{self, CAP, Collection, Matrix, Pair, Pairs, Selection};
+use rankseq_core::phylo::{self, CAP, Collection, Matrix, Method, Pair, Pairs, Selection};
 
 use crate::call::{PyWriter, UsageError, run, run_with_progress};
 use crate::index::{GenomeFile, PyReference};
 use crate::io::Reader;
-use crate::phylo::method_named;
+
+pub const METHODS: [(&str, Method); 4] = [
+    ("ml", Method::MaximumLikelihood),
+    ("bme", Method::Balanced),
+    ("nj", Method::NeighbourJoining),
+    ("upgma", Method::Upgma),
+];
+
+pub fn method_named(name: &str) -> PyResult<Method> {
+    let found = METHODS.into_iter().find(|method| method.0 == name).map(|method| method.1);
+    found.ok_or_else(|| UsageError::new_err(format!("method must be 'ml', 'bme', 'nj' or 'upgma', not {name:?}")))
+}
 
 #[pyclass(frozen, name = "Collection", module = "rankseq._core")]
 pub struct PyCollection(pub Arc<Collection>);

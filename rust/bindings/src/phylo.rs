@@ -6,24 +6,12 @@ use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rankseq_core::lrd::DnaLrd;
-use rankseq_core::phylo::{self, Method, Rooting, TreeOptions, Triangle};
+use rankseq_core::phylo::{self, Rooting, TreeOptions, Triangle};
 
 use crate::call::{UsageError, raise, run, run_with_progress};
-use crate::distances::{PyCollection, PyMatrix};
+use crate::distances::{METHODS, PyCollection, PyMatrix, method_named};
 use crate::matrix_file::MatrixParser;
 use crate::tree::Tree;
-
-const METHODS: [(&str, Method); 4] = [
-    ("ml", Method::MaximumLikelihood),
-    ("bme", Method::Balanced),
-    ("nj", Method::NeighbourJoining),
-    ("upgma", Method::Upgma),
-];
-
-pub fn method_named(name: &str) -> PyResult<Method> {
-    let found = METHODS.into_iter().find(|method| method.0 == name).map(|method| method.1);
-    found.ok_or_else(|| UsageError::new_err(format!("method must be 'ml', 'bme', 'nj' or 'upgma', not {name:?}")))
-}
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
