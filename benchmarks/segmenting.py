@@ -27,7 +27,7 @@ def main() -> None:
     costs = {}
     for folder, tree in (("segments_now", ROOT), ("segments_before", built_tree(BASELINE))):
         python = f"PYTHONPATH={shlex.quote(str(tree / 'python'))} {shlex.quote(sys.executable)}"
-        costs[folder] = measure(f"{python} -m rankseq segment {dna} -o {folder}", runs=1)
+        costs[folder] = measure(f"{python} -m rankseq segment {dna} -o {folder}", runs=2, budget=100)
     now, before = costs.values()
     table = Table("Segments of 300 Mb", ["version", *COST_COLUMNS, "same output"])
     table.row(["this one", *cost_cells(now, now), "yes" if is_same(*costs) else "no"])

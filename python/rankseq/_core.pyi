@@ -261,14 +261,13 @@ class GeneSource:
         reader: Reader,
         only: Sequence[str] | None,
         output: tuple[BinaryIO, str] | None,
-        keep_dna: bool,
+        dna_file: BinaryIO | None,
         threads: int,
         progress: _Progress,
     ) -> GeneScan: ...
 
 class GeneScan:
     genes: Genes
-    dna: bytes
     counts: list[int]
     notes: list[str]
     fits: list[float]

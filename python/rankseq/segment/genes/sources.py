@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -186,14 +187,20 @@ def _scan(
         raise UsageError("`contigs` names no record. Leave it out to use all")
     files: list[object] = [dna, source_file]
     threads = thread_count(options.get("threads"))
+    # Its value is had without a copy.
+    kept = io.BytesIO()
     with contextlib.ExitStack() as stack:
         stream = None
         if output is not None and not writes_a_table(output, format):
             stream = stack.enter_context(open_output(output, files)), core_format(output, format, are_orfs)
         reader = open_sequences(dna, "the DNA")
-        scan = source.scan(reader, contigs, stream, options.get("keep_dna", False), threads, options.get("progress"))
+        scan = source.scan(
+            reader, contigs, stream, kept if options.get("keep_dna") else None, threads, options.get("progress")
+        )
     warn_of(scan.notes)
-    genes = Genes(scan.genes, GeneCounts(*scan.counts), paths_among(files), scan.dna, are_orfs, None, bool(stream))
+    genes = Genes(
+        scan.genes, GeneCounts(*scan.counts), paths_among(files), kept.getvalue(), are_orfs, None, bool(stream)
+    )
     if output is not None and not stream:
         genes.write(output)
     return genes, scan.fits

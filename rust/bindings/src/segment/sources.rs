@@ -1,9 +1,9 @@
 //! The three sources of genes: open reading frames, a model and an annotation.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 use rankseq_core::Error;
 use rankseq_core::segment::genes::annotation::{
     Annotation, CdsPart, Feature, ParsedAnnotation, StartEvidence, read_gff,
@@ -13,8 +13,11 @@ use rankseq_core::segment::genes::{self, GeneticCode, OrfFinder, Strand, transl_
 
 use super::codons::genetic_code;
 use super::genes::{GeneWriter, Genes, Spans};
-use crate::call::{UsageError, raise, run, run_with_progress};
+use crate::call::{PyWriter, UsageError, raise, run, run_with_progress};
 use crate::io::{Reader, Source};
+
+/// Each write to Python is a copy, so DNA goes there in pieces that stay in the cache.
+const DNA_PIECE: usize = 1 << 18;
 
 enum AnySource {
     Orfs(OrfFinder),
@@ -30,8 +33,6 @@ pub struct GeneSource(Option<AnySource>);
 pub struct GeneScan {
     /// Without those that were written.
     genes: Py<Genes>,
-    /// All records back to back, if they were to be kept.
-    dna: Py<PyBytes>,
     /// Records, bases, genes and transcripts.
     counts: [usize; 4],
     notes: Vec<String>,
@@ -125,6 +126,7 @@ impl GeneSource {
     }
 
     /// With `output`, a file and a format, each record's genes are written and then dropped.
+    /// `dna_file` gets the records back to back.
     #[allow(clippy::too_many_arguments)]
     fn scan(
         &mut self,
@@ -132,43 +134,42 @@ impl GeneSource {
         reader: &mut Reader,
         only: Option<Vec<String>>,
         output: Option<(Py<PyAny>, String)>,
-        keep_dna: bool,
+        dna_file: Option<Py<PyAny>>,
         threads: usize,
         progress: Option<Bound<PyAny>>,
     ) -> PyResult<GeneScan> {
         let reader = reader.take()?;
         let mut any_source = self.0.take().ok_or_else(|| UsageError::new_err("this source of genes is used up"))?;
         let mut writer = output.map(|(file, format)| GeneWriter::new(file, &format));
-        let (contigs, dna, counts, notes, fits) = run_with_progress(py, threads, progress, move || {
+        let (contigs, counts, notes, fits) = run_with_progress(py, threads, progress, move || {
             let source: &mut dyn genes::GeneSource = match &mut any_source {
                 AnySource::Orfs(orfs) => orfs,
                 AnySource::Finder(finder) => finder,
                 AnySource::Annotation(annotation) => annotation,
             };
             let mut contigs = Vec::new();
-            let mut dna = Vec::new();
+            let mut dna = dna_file.map(PyWriter);
             let mut counts = [0; 4];
             let notes = genes::scan(reader, source, only.as_deref(), |mut contig, bases| {
                 let more = [1, contig.len, contig.genes().count(), contig.transcripts.len()];
                 counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
-                if keep_dna {
-                    dna.try_reserve(bases.len())?;
-                    dna.extend_from_slice(bases);
+                if let Some(dna) = &mut dna {
+                    bases.chunks(DNA_PIECE).try_for_each(|piece| dna.write_all(piece))?;
                 }
                 if let Some(writer) = &mut writer {
                     writer.write(&contig)?;
                     contig.transcripts = Vec::new();
                 }
-                if writer.is_none() || keep_dna {
+                if writer.is_none() || dna.is_some() {
                     contigs.push(contig);
                 }
                 Ok(())
             })?;
             writer.map_or(Ok(()), GeneWriter::finish)?;
             let fits = if let AnySource::Finder(finder) = any_source { finder.fits } else { Vec::new() };
-            Ok((contigs, dna, counts, notes, fits))
+            Ok((contigs, counts, notes, fits))
         })?;
         let genes = Py::new(py, Genes(contigs.into()))?;
-        Ok(GeneScan { genes, dna: PyBytes::new(py, &dna).unbind(), counts, notes, fits })
+        Ok(GeneScan { genes, counts, notes, fits })
     }
 }

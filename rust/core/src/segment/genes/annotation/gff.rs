@@ -14,6 +14,8 @@ use crate::segment::genes::{GeneticCode, Strand};
 use crate::{Error, Result};
 
 const LONGEST_LINE: usize = 16 << 20;
+/// No type that means something here has a longer name.
+const LONGEST_TYPE: usize = 40;
 
 /// A value, or why the line cannot be read.
 type Parsed<T> = std::result::Result<T, String>;
@@ -40,7 +42,11 @@ impl RowType {
         if syntax == Syntax::Bare && matches!(column, b"Einit" | b"Exon" | b"Eterm" | b"Esngl") {
             return Self::Cds;
         }
-        match &column.to_ascii_lowercase()[..] {
+        let mut lower_case = [0; LONGEST_TYPE];
+        let Some(lower_case) = lower_case.get_mut(..column.len()) else { return Self::Other };
+        lower_case.copy_from_slice(column);
+        lower_case.make_ascii_lowercase();
+        match &*lower_case {
             b"cds" | b"so:0000316" => Self::Cds,
             b"start_codon" | b"so:0000318" => Self::StartCodon,
             b"stop_codon" | b"so:0000319" => Self::StopCodon,
@@ -91,6 +97,8 @@ fn decoded(text: &[u8]) -> Cow<'_, str> {
 struct Collector {
     features: ParsedAnnotation,
     transcript_of: FxHashMap<Key, usize>,
+    /// The last row's transcript, which is usually the next row's too.
+    last_transcript: Option<(Key, usize)>,
     parents: FxHashMap<Key, Parent>,
     circle_lengths: FxHashMap<Vec<u8>, usize>,
     /// Prodigal names the genetic code in a comment before each contig's rows.
@@ -212,7 +220,14 @@ impl Collector {
 
     fn transcript(&mut self, contig: &[u8], gene_id: &[u8], name: &[u8]) -> &mut Feature {
         let transcripts = &mut self.features.transcripts;
-        let index = *self.transcript_of.entry(key(contig, gene_id, name)).or_insert(transcripts.len());
+        if let Some((last, index)) = &self.last_transcript
+            && last.splitn(3, |&byte| byte == b'\t').eq([contig, gene_id, name])
+        {
+            return &mut transcripts[*index];
+        }
+        let key = key(contig, gene_id, name);
+        let index = *self.transcript_of.entry(key.clone()).or_insert(transcripts.len());
+        self.last_transcript = Some((key, index));
         if index == transcripts.len() {
             let [id, gene, contig] = [name, gene_id, contig].map(|name| decoded(name).into());
             transcripts.push(Feature { id, gene, contig, ..Feature::default() });
@@ -227,6 +242,7 @@ impl Collector {
         let mut transcripts = std::mem::take(&mut self.features.transcripts);
         adopt_orphans(&mut transcripts);
         let lists_starts = transcripts.iter().any(|feature| !feature.start_codons.is_empty());
+        self.features.transcripts.reserve_exact(transcripts.len());
         for ((own_key, _), mut feature) in keys.into_iter().zip(transcripts) {
             if feature.id.is_empty() {
                 continue;

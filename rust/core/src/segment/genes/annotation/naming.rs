@@ -22,7 +22,7 @@ fn repeated<'a>(names: impl Iterator<Item = &'a str>) -> FxHashSet<String> {
 /// Puts the contig before a gene that an earlier contig has too, and the gene before a transcript's shared ID.
 pub fn make_unique(features: &mut [Feature]) {
     // Predictions for each chromosome, once joined, all start again from g1.
-    let mut first_contig = FxHashMap::default();
+    let mut first_contig = FxHashMap::with_capacity_and_hasher(features.len(), Default::default());
     for feature in features.iter_mut() {
         if *first_contig.entry(feature.gene.clone()).or_insert_with(|| feature.contig.clone()) != feature.contig {
             feature.id = format!("{}_{}", feature.contig, feature.id);

@@ -80,10 +80,10 @@ impl CodingDna<'_> {
         if feature.is_one_cds {
             return Some(vec![Product::of(&rows, feature)?]);
         }
-        let mut proteins = grouped(&rows, |row| &row.protein_id);
-        if proteins.len() > 1 && (proteins[0][0].protein_id.is_empty() || self.are_one_protein(&rows, feature)) {
-            proteins = vec![rows];
-        }
+        let are_apart = rows.iter().all(|row| !row.protein_id.is_empty())
+            && rows.iter().any(|row| row.protein_id != rows[0].protein_id)
+            && !self.are_one_protein(&rows, feature);
+        let proteins = if are_apart { grouped(&rows, |row| &row.protein_id) } else { vec![rows] };
         let mut products = Vec::new();
         for rows in &proteins {
             products.extend(self.split_by_id(rows, feature, proteins.len() == 1)?);
@@ -205,7 +205,18 @@ impl CodingDna<'_> {
 
     /// Cuts wherever one row ends with a stop in the reading frame and the next opens with a start.
     fn cut_between_proteins<'a>(self, product: Product<'a>, feature: &Feature) -> Vec<Product<'a>> {
-        if product.parts.len() == 1 {
+        // Few rows but the first open with a start, so most products need no splicing to see that.
+        let opens = |(span, row): &(Range<usize>, &CdsPart)| {
+            let codon = match product.strand {
+                Strand::Forward => span.start..span.end.min(span.start + 3),
+                Strand::Reverse => span.start.max(span.end.saturating_sub(3))..span.end,
+            };
+            row.phase.is_none_or(|phase| phase == 0)
+                && (codon.len() < 3
+                    || self.opens_with_start(&Location { pieces: &[codon], strand: product.strand }.bases(self.bases)))
+        };
+        let later_parts = &product.parts[usize::from(product.strand == Strand::Forward)..][..product.parts.len() - 1];
+        if !later_parts.iter().any(opens) {
             return vec![product];
         }
         let coding = self.coding(&product);

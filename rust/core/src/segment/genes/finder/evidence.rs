@@ -169,6 +169,29 @@ impl EvidenceScratch {
         std::array::from_fn(|lane| sums[lane] - start[lane])
     }
 
+    /// Fills `exon_edges` with the candidates of one of `KINDS`, each moved by `shift`.
+    fn list_candidates(&mut self, rank: usize, shift: usize) {
+        // A loop of the exact length would be mispredicted in every block, so it writes past the end instead.
+        const AT_ONCE: usize = 12;
+        let total: usize = vectorized!(_ => self.candidates.iter().map(|bits| bits[rank].count_ones() as usize).sum());
+        self.exon_edges.resize(total + AT_ONCE, 0);
+        vectorized!(_ => {
+            let mut count = 0;
+            for (block, bits) in self.candidates.iter().enumerate() {
+                let mut bits = bits[rank];
+                while bits != 0 {
+                    let slots = &mut self.exon_edges[count..count + AT_ONCE];
+                    count += AT_ONCE.min(bits.count_ones() as usize);
+                    for slot in slots {
+                        *slot = (64 * block + shift) as u32 + bits.trailing_zeros();
+                        bits &= bits.wrapping_sub(1);
+                    }
+                }
+            }
+        });
+        self.exon_edges.truncate(total);
+    }
+
     fn score_candidates(&mut self, model: &GeneModel, edge_count: usize) {
         self.kept.clear();
         self.kept.resize(edge_count.next_multiple_of(8), 0);
@@ -177,10 +200,7 @@ impl EvidenceScratch {
             // Even a poor stop ends the exons in its reading frame.
             let floor = if kind % SIGNALS == STOP { i32::MIN } else { signal.floor };
             let to_exon_edge = MARGIN - exon_edge_offset(kind);
-            self.exon_edges.clear();
-            for (block, bits) in self.candidates.iter().enumerate() {
-                self.exon_edges.extend(ones(bits[rank]).map(|bit| (64 * block + bit + to_exon_edge) as u32));
-            }
+            self.list_candidates(rank, to_exon_edge);
             let scores = &mut self.scores[rank];
             signal.score_all(&self.letters, &self.exon_edges, scores);
             let mut count = 0;

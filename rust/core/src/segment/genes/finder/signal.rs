@@ -13,7 +13,7 @@ pub const REACH: usize = 128;
 pub const UNKNOWN: u8 = 64;
 const PENTAMERS: usize = 1024;
 /// The tables of pentamers that are looked up in one step, and the positions that they cover.
-const TABLES_A_STEP: usize = 4;
+const TABLES_A_STEP: usize = 8;
 const STEP: usize = 3 * TABLES_A_STEP;
 
 pub fn in_units(score: f32) -> i16 {
@@ -25,22 +25,35 @@ pub fn in_units(score: f32) -> i16 {
 pub struct WindowLetters {
     pub digits: Vec<u8>,
     pub trimers: Vec<u8>,
-    /// N counts as A.
+    has_unknown: bool,
+    /// Those at positions 0, 3, 6 and so on, then those at 1, 4, 7, and then the rest, so that a window's pentamers
+    /// are neighbours. N counts as A.
     pentamers: Vec<u16>,
 }
 
 impl WindowLetters {
     #[inline(always)]
     pub fn number_words(&mut self) {
-        let Self { digits, trimers, pentamers } = self;
+        let Self { digits, trimers, has_unknown, pentamers } = self;
+        *has_unknown = memchr::memchr(UNKNOWN, digits).is_some();
         trimers.resize(digits.len() - 2, 0);
         for (((trimer, a), b), c) in trimers.iter_mut().zip(&*digits).zip(&digits[1..]).zip(&digits[2..]) {
             *trimer = if (a | b | c) < UNKNOWN { a << 4 | b << 2 | c } else { UNKNOWN };
         }
-        pentamers.resize(digits.len() - 4, 0);
-        for ((pentamer, &first), &last) in pentamers.iter_mut().zip(&*trimers).zip(&trimers[2..]) {
-            *pentamer = (first as u16 & 63) << 4 | last as u16 & 15;
+        let third = (digits.len() - 4) / 3;
+        pentamers.resize(3 * third, 0);
+        let (firsts, lasts) = (trimers.as_chunks::<3>().0, trimers[2..].as_chunks::<3>().0);
+        for (offset, part) in pentamers.chunks_exact_mut(third).enumerate() {
+            for ((pentamer, first), last) in part.iter_mut().zip(firsts).zip(lasts) {
+                *pentamer = (first[offset % 3] as u16 & 63) << 4 | last[offset % 3] as u16 & 15;
+            }
         }
+    }
+
+    /// Where `pentamers` has the one that starts at a position.
+    #[inline(always)]
+    fn pentamer_index(&self, position: u32) -> u32 {
+        position % 3 * (self.pentamers.len() as u32 / 3) + position / 3
     }
 }
 
@@ -85,16 +98,19 @@ impl Signal {
         let start_of = |edge: u32| (edge as usize).wrapping_add_signed(self.offset);
         scores.clear();
         scores.resize(exon_edges.len(), self.constant);
+        let firsts: Vec<u32> = exon_edges.iter().map(|&edge| letters.pentamer_index(start_of(edge) as u32)).collect();
         // One step of all windows at a time, so that its tables stay in the L1 cache.
         for (step, tables) in self.pentamer_scores.iter().flatten().enumerate() {
-            let pentamers = &letters.pentamers[STEP * step..];
-            for (score, &edge) in scores.iter_mut().zip(exon_edges) {
-                let words = &pentamers[start_of(edge)..][..STEP];
-                *score +=
-                    (0..TABLES_A_STEP).map(|at| tables[at][words[3 * at] as usize % PENTAMERS] as i32).sum::<i32>();
+            let pentamers = &letters.pentamers[TABLES_A_STEP * step..];
+            for (score, &first) in scores.iter_mut().zip(&firsts) {
+                let words = &pentamers[first as usize..first as usize + TABLES_A_STEP];
+                *score += (0..TABLES_A_STEP).map(|at| tables[at][words[at] as usize % PENTAMERS] as i32).sum::<i32>();
             }
         }
         // Pentamers know no N, so the windows that hold one are scored again by their trimers.
+        if self.pentamer_scores.is_some() && !letters.has_unknown {
+            return;
+        }
         let mut next_unknown = 0;
         for (score, start) in scores.iter_mut().zip(exon_edges.iter().copied().map(start_of)) {
             if next_unknown < start {
