@@ -57,7 +57,7 @@ def test_a_flipped_byte_a_cut_or_a_newer_version_is_refused(rng, tmp_path, name)
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
     whole = (STORED / name).read_bytes()
     flipped = [whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :] for at in rng.sample(range(24, len(whole)), 20)]
-    faults = dict.fromkeys([*flipped, whole[:-1], whole[:100]], "damaged") | {whole[:16] + b"\2" + whole[17:]: "newer"}
+    faults = dict.fromkeys([*flipped, whole[:-1], whole[:100]], "damaged") | {whole[:16] + b"c" + whole[17:]: "newer"}
     for content, cause in faults.items():
         (tmp_path / "new").write_bytes(content)
         (tmp_path / "new").replace(tmp_path / name)

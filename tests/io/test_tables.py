@@ -6,7 +6,7 @@ import pytest
 from cases import EXPECTED, assert_mentions, each_case
 from conftest import CASES
 
-from rankseq import InputError, InputWarning
+from rankseq import InputError, InputWarning, UsageError
 from rankseq.io import read_genotypes, read_phenotypes
 
 
@@ -77,6 +77,8 @@ def test_options_name_the_sheet_and_the_roles(tmp_path):
     workbook.save(tmp_path / "trial.xlsx")
     with pytest.raises(InputError, match="name one of its sheets: Sheet, plots"):
         read_phenotypes(tmp_path / "trial.xlsx")
+    with pytest.raises(UsageError, match="is no workbook"):
+        read_phenotypes(CASES / "table/pheno_clean.csv", sheet="plots")
     table = read_phenotypes(tmp_path / "trial.xlsx", sheet="plots", environment=["site", "year"], block="rep")
     assert table.reset_index().to_numpy().tolist() == [["7", "Ames 2026", "1", 5.5], ["007", "Ames 2026", "2", 6]]
 

@@ -38,7 +38,7 @@ def _add(matrix: _core.MatrixParser, row: int, column: int, cells: str, label: s
 
 def _read_square(table: TableReader) -> tuple[list[str], _core.MatrixParser]:
     if len(table.columns) < 2 or not table.header.first_rows:
-        raise InputError("expected FASTA, or a distance matrix as a table or PHYLIP", table.label)
+        raise InputError("expected FASTA, or a distance matrix as a table or PHYLIP", table.label, "line 1")
     opening = table.header.first_rows[0].cells[0]
     has_row_names = not table.columns[0] or opening in table.columns[1:] or as_number(opening) is None
     names = table.columns[has_row_names:]

@@ -19,6 +19,7 @@ from rankseq.io.genotypes.plink import beside, read_bed, read_ped
 from rankseq.io.genotypes.vcf import read_vcf
 from rankseq.io.names import is_workbook, label_of, suffix_of
 from rankseq.io.sequences import Path, is_path
+from rankseq.io.table.cells import refuse_sheet
 from rankseq.io.table.names import check_distinct
 from rankseq.io.table.reader import TableReader
 from rankseq.io.table.words import MissingCodes, declared_codes
@@ -89,6 +90,7 @@ def _from_file(path: Path, sheet: str | None, missing: Sequence[str], threads: i
         table = TableReader(source or path, sheet)
         grid, is_upright = read_grid(table)
         return decode(grid, [*missing, *table.header.missing], is_upright=is_upright)
+    refuse_sheet(sheet, source.name)
     if source.format == "text":
         return read_ped(source, path, missing)
     if source.format == "bed":

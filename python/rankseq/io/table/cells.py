@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rankseq import _core
-from rankseq.errors import InputError
+from rankseq.errors import InputError, UsageError
 from rankseq.io.lines import LONGEST_LINE, iter_lines
 from rankseq.io.names import is_workbook, label_of
 from rankseq.io.sequences import Path
@@ -34,6 +34,11 @@ def tidied(cell: str) -> str:
     return (cell if cell.isascii() else cell.removeprefix("\ufeff").replace("\xa0", " ")).strip()
 
 
+def refuse_sheet(sheet: str | None, label: str) -> None:
+    if sheet is not None:
+        raise UsageError(f"a sheet is named, but {label} is no workbook")
+
+
 class CellReader:
     """Yields the rows that are not empty."""
 
@@ -54,6 +59,7 @@ class CellReader:
             return
         source = file if isinstance(file, _core.Source) else _core.Source(file)
         self.label = source.name
+        refuse_sheet(sheet, self.label)
         lines = iter_lines(source)
         self.head = list(itertools.islice(lines, _SAMPLED_LINES))
         self.separator = _separator_of([line for line in self.head if line.strip()])
