@@ -19,6 +19,7 @@ NAMES = [
     "variants",
     "human_filter",
     "score",
+    "mixtures",
     "distances",
     "trees",
     "joining",

@@ -3,6 +3,7 @@
 import numpy
 import pandas
 import pysam
+from Bio.Seq import reverse_complement
 
 
 def dna(rng, length, letters="ACGT"):
@@ -26,6 +27,13 @@ def substitute(bases, *positions):
     for position in positions:
         changed[position] = {"A": "C", "C": "G", "G": "T", "T": "A"}[changed[position]]
     return "".join(changed)
+
+
+def sequence(rng, genome, count, length=100, errors=0.01):
+    """Reads of either strand."""
+    starts = (rng.randrange(len(genome) - length) for _ in range(count))
+    reads = (mutate(rng, genome[start : start + length], errors) for start in starts)
+    return [rng.choice([read, reverse_complement(read)]) for read in reads]
 
 
 def shuffled(rng, bases):

@@ -32,7 +32,7 @@ RESULTS = {
     if inspect.isclass(each) and issubclass(each, rankseq.Result) and not inspect.isabstract(each)
 }
 #: What scoring and cohorts have yet to meet. Delete a name once it passes.
-PENDING = {"GenomeScores", "score_genomes", "Cohort", "read_cohort", "Call", "Evidence", "Genome"}
+PENDING = {"Genome"}
 
 
 def without_pending(names):

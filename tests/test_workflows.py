@@ -30,6 +30,7 @@ def test_samples_make_one_table_and_names_stay_text(snakemake, tmp_path):
     cohort = pandas.read_csv(tmp_path / "results/cohort.tsv", sep="\t", dtype={"sample": str}, index_col="sample")
     assert cohort.genome.to_dict() == cohort.nearest_tip.to_dict() == {"007": "human", ODD_NAME: "orangutan"}
     assert cohort.mapped_percent["007"] > 99
+    assert (tmp_path / "results/sources.tsv").read_text().splitlines()[:2] == ["sample\thuman\torangutan", "007\t1\t0"]
     assert (tmp_path / "results/samples" / ODD_NAME / "scores.tsv").read_text() == (tmp_path / "scores.tsv").read_text()
     assert json.loads((tmp_path / "results/rankseq_mqc.json").read_text())["data"]["007"]["reads"] == 20_000
     assert not list(tmp_path.rglob("pwned"))

@@ -18,6 +18,7 @@ from .distance import lrd_halves as lrd_halves
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .errors import UsageError as UsageError
+from .index import GenomeDatabase as GenomeDatabase
 from .index import Index as Index
 from .io.results import Result as Result
 from .score import GenomeScores as GenomeScores

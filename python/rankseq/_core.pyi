@@ -1,6 +1,6 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, BinaryIO, Literal, TypeAlias, TypedDict
+from typing import BinaryIO, Literal, TypeAlias, TypedDict
 
 import numpy
 from numpy.typing import NDArray
@@ -46,6 +46,17 @@ class Index:
     def save(self, file: BinaryIO) -> None: ...
     def reference(self) -> Reference: ...
     def seed_length(self) -> int: ...
+
+class Database:
+    @staticmethod
+    def read(genomes: GenomeInput, threads: int) -> tuple[Database, list[str]]: ...
+    @staticmethod
+    def open(path: _Path, threads: int) -> Database: ...
+    @staticmethod
+    def from_index(index: Index, threads: int) -> Database: ...
+    def save(self, file: BinaryIO, seeds: bool | None, threads: int) -> int | None: ...
+    def contig_count(self) -> int: ...
+    def genomes(self) -> list[tuple[str, int]]: ...
 
 class _AlignCounts(TypedDict):
     reads: int
@@ -138,9 +149,42 @@ class Matrix:
     def pairs(self, max_distance: float | None) -> Pairs | None: ...
     def write(self, file: BinaryIO, phylip: bool) -> None: ...
 
+class GenomeColumns(TypedDict):
+    score: list[int]
+    reads_found: list[int]
+    reads_best: list[int]
+    reads_only: list[int]
+    identity: list[float | None]
+    breadth: list[float]
+
+class SourceFields(TypedDict):
+    genome: int
+    call: str
+    of_all_reads: float
+    share: float
+    abundance: float
+    depth: float
+    ani: float
+    support: float
+    indistinguishable: list[int]
+    rank: str | None
+    taxon: str | None
+    new_rank: str | None
+
+class ScoreFields(TypedDict):
+    genomes: GenomeColumns
+    sources: list[SourceFields]
+    reads: int
+    reads_found: int
+    sampled: int | None
+    bases: int
+    searched: int
+    mode: str
+    notes: list[str]
+
 def score_genomes(
-    index: Index, reads: Reader, mates: Reader | None, options: Mapping[str, object], progress: _Progress
-) -> dict[str, Any]: ...
+    genomes: Database, reads: Reader, mates: Reader | None, options: Mapping[str, object], progress: _Progress
+) -> ScoreFields: ...
 
 DistanceRequest: TypeAlias = tuple[Collection, Collection | None, tuple[int, int] | None, tuple[int, int]]
 

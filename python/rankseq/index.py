@@ -18,7 +18,7 @@ class GenomeSet:
 
     def __init__(self, packed: _core.Reference, paths: Iterable[Path]) -> None:
         self._packed = packed
-        self.files = [path if path == "-" else os.path.abspath(path) for path in paths]
+        self.files = _absolute(paths)
 
     @property
     def contigs(self) -> dict[str, int]:
@@ -32,8 +32,7 @@ class GenomeSet:
 
     def describe(self) -> str:
         """The numbers of genomes, contigs and bases."""
-        lengths = self.contigs.values()
-        return f"{len(self.genomes):,} genome(s), {len(lengths):,} contig(s), {sum(lengths):,} bases"
+        return _describe(self.genomes, len(self.contigs))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.describe()}>"
@@ -86,6 +85,67 @@ class Index(GenomeSet):
         """
         with open_stored(destination, self.files) as file:
             self._core.save(file)
+
+
+class GenomeDatabase:
+    """Any number of genomes to score reads against. Only their sketches stay in memory, at 40 kB a megabase.
+
+    Parameters
+    ----------
+    genomes : Index, or anything that `Index` takes
+        Of a saved index only the sketches are read now, and the bases of a genome when reads point to it.
+        The bases of other large inputs are kept in a temporary file.
+    threads : int, optional
+        By default, all.
+
+    Examples
+    --------
+    >>> GenomeDatabase({"plasmid": "ACGTTGCATGCCGATTACAGGCTTAACG"})
+    <GenomeDatabase of 1 genome(s), 1 contig(s), 28 bases>
+    """
+
+    def __init__(self, genomes: Index | Genomes, *, threads: int | None = None) -> None:
+        self._threads = thread_count(threads)
+        if isinstance(genomes, Index):
+            self._core = _core.Database.from_index(genomes._core, self._threads)
+            self.files = genomes.files
+            return
+        opened, paths = open_genomes(genomes)
+        if isinstance(opened, _core.Source):
+            self._core = _core.Database.open(paths[0], self._threads)
+        else:
+            self._core, notes = _core.Database.read(opened, self._threads)
+            warn_of(notes)
+        self.files = _absolute(paths)
+
+    @property
+    def genomes(self) -> dict[str, int]:
+        """The length of each genome, by name."""
+        return dict(self._core.genomes())
+
+    def save(self, destination: Destination, *, seeds: bool | None = None) -> int | None:
+        """Saves an index, and returns the length of its seeds, or None if it has none.
+
+        Only aligning needs the table of seeds, which takes 2.5 bytes a base. By default it is left out for a
+        database: 100 or more genomes of microbes or organelles, with 1 Gb or more in all.
+        """
+        with open_stored(destination, self.files) as file:
+            return self._core.save(file, seeds, self._threads)
+
+    def describe(self) -> str:
+        """The numbers of genomes, contigs and bases."""
+        return _describe(self.genomes, self._core.contig_count())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.describe()}>"
+
+
+def _absolute(paths: Iterable[Path]) -> list[Path]:
+    return [path if path == "-" else os.path.abspath(path) for path in paths]
+
+
+def _describe(genomes: dict[str, int], contigs: int) -> str:
+    return f"{len(genomes):,} genome(s), {contigs:,} contig(s), {sum(genomes.values()):,} bases"
 
 
 def as_index(reference: Index | Genomes, threads: int | None) -> Index:

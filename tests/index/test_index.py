@@ -5,7 +5,7 @@ from cases import placements
 from conftest import CASES
 from synthetic import dna, write_fasta
 
-from rankseq import Aligner, Index, InputError
+from rankseq import Aligner, Index, InputError, score_genomes
 from rankseq.io import read_records
 
 VERSION_1 = CASES.parent / "stored/index_v1.rsi"
@@ -22,11 +22,23 @@ def test_a_version_1_index_holds_its_names_bases_and_seeds():
 
 
 @pytest.mark.parametrize("mode", ["fast", "sensitive", "exact"])
-def test_a_version_1_index_still_aligns(mode):
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_version_aligns(mode, version):
     reads = read_records(CASES / "fastq/clean.fq")
-    hits = Aligner(VERSION_1, mode).align(reads)
+    hits = Aligner(VERSION_1.with_name(f"index_v{version}.rsi"), mode).align(reads)
     places = [[read.id, hit.contig, hit.start + 1, hit.strand] for read, hit in zip(reads, hits, strict=True)]
     assert places == placements("fastq/clean.fq")
+
+
+def test_each_version_scores_alike_and_so_does_an_index_without_seeds(cli, tmp_path):
+    reads = CASES / "fastq/clean.fq"
+    assert "without seeds" in cli("index", VERSION_1, "-o", "bare.rsi", "--no-seeds").stderr
+    expected = score_genomes(VERSION_1, reads)
+    assert expected.reads_found == expected.reads
+    for path in (VERSION_1.with_name("index_v2.rsi"), tmp_path / "bare.rsi"):
+        assert score_genomes(path, reads).rows == expected.rows
+    Index(tmp_path / "bare.rsi").save(tmp_path / "seeded.rsi")
+    assert (tmp_path / "seeded.rsi").read_bytes() == VERSION_1.with_name("index_v2.rsi").read_bytes()
 
 
 def test_the_command_saves_the_same_file_for_any_threads(rng, cli, tmp_path):

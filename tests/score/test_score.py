@@ -3,17 +3,11 @@ import io
 
 import openpyxl
 import pytest
-from Bio.Seq import reverse_complement
 from oracles.lrd import best_window
-from synthetic import dna, mutate, substitute, write_fasta, write_fastq
+from synthetic import dna, mutate, sequence, substitute, write_fasta, write_fastq
 
 from rankseq import Index, InputError, InputWarning, score_genomes
 from rankseq.io import read_records
-
-
-def sequence(rng, genome, count, length=100, errors=0.01):
-    reads = (mutate(rng, genome[rng.randrange(len(genome) - length) :][:length], errors) for _ in range(count))
-    return [rng.choice([read, reverse_complement(read)]) for read in reads]
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import click
 
 from rankseq.cli import options
 from rankseq.cli.console import progress, tell, write_report
-from rankseq.score import Mode, score_genomes
+from rankseq.score import ScoreMode, score_genomes
 
 
 @click.command(
@@ -18,7 +18,7 @@ from rankseq.score import Mode, score_genomes
     type=click.Choice(["auto", "fast", "sensitive", "exact"]),
     default="auto",
     show_default=True,
-    help="auto is fast or sensitive, as the first reads need. exact compares every window.",
+    help="auto is fast or sensitive, as the reads need. exact compares every window.",
 )
 @options.taxonomy
 @click.option("--assignments", metavar="FILE", help="Also write each read's best genomes.")
@@ -31,7 +31,7 @@ def command(
     reads: str,
     mates: str | None,
     output: str,
-    mode: Mode,
+    mode: ScoreMode,
     taxonomy: str | None,
     assignments: str | None,
     interleaved: bool | None,
@@ -39,10 +39,10 @@ def command(
     report: str | None,
     threads: int | None,
 ) -> None:
-    """Find the genome that reads come from.
+    """Find the genomes that reads come from, and their shares.
 
     GENOMES is a FASTA file with a genome in each record, a folder with one in each file, or a saved index. The
-    table lists them best first, as TSV, or as a workbook for -o FILE.xlsx.
+    table lists the sources first, then the other genomes by score, as TSV, or as a workbook for -o FILE.xlsx.
     """
     options.check_paths(inputs=[genomes, reads, mates, taxonomy], outputs=[output, assignments, report])
     with progress("reads") as update:
@@ -59,5 +59,5 @@ def command(
             progress=update,
         )
     scores.write(output)
-    write_report(scores, report, scores.index.files)
+    write_report(scores, report)
     tell(scores.describe())

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use rankseq_core::index::{Index, Reference};
+use rankseq_core::index::{Database, Index, Reference};
 use rankseq_core::io;
 use rankseq_core::pmer::Seeding;
 use rankseq_core::seq::Alphabet;
@@ -111,5 +111,59 @@ impl PyReference {
 
     fn genomes(&self) -> Vec<(&str, u64)> {
         self.0.genomes.iter().map(|genome| (&genome.name[..], genome.len)).collect()
+    }
+}
+
+/// Sketched genomes, whose bases may stay on disk.
+#[pyclass(frozen, name = "Database", module = "rankseq._core")]
+pub struct PyDatabase(pub Arc<Database>);
+
+#[pymethods]
+impl PyDatabase {
+    #[staticmethod]
+    fn read(py: Python, genomes: Genomes, threads: usize) -> PyResult<(Self, Vec<String>)> {
+        let (database, notes) = match genomes {
+            Genomes::Records(mut reader) => {
+                let mut reader = reader.take()?;
+                run(py, threads, move || Ok((Database::from_records(&mut reader)?, reader.notes())))?
+            }
+            Genomes::Files(files) => {
+                let genomes = GenomeFile::openers(files)?.into_iter().map(|(name, open)| Ok((name, open()?)));
+                let mut notes = Vec::new();
+                run(py, threads, move || Ok((Database::from_genomes(genomes, &mut notes)?, notes)))?
+            }
+        };
+        Ok((Self(Arc::new(database)), notes))
+    }
+
+    #[staticmethod]
+    fn open(py: Python, path: PathBuf, threads: usize) -> PyResult<Self> {
+        run(py, threads, move || Ok(Self(Arc::new(Database::open(&path)?))))
+    }
+
+    #[staticmethod]
+    fn from_index(py: Python, index: &PyIndex, threads: usize) -> PyResult<Self> {
+        let index = index.0.clone();
+        run(py, threads, move || Ok(Self(Arc::new(Database::from_index(index)?))))
+    }
+
+    /// Returns the length of the seeds, if it saved any.
+    fn save(&self, py: Python, file: Py<PyAny>, seeds: Option<bool>, threads: usize) -> PyResult<Option<usize>> {
+        let database = self.0.clone();
+        run(py, threads, move || {
+            let wants_seeds = seeds.unwrap_or_else(|| !database.is_too_large_for_seeds());
+            let index = wants_seeds.then(|| Index::build(database.whole()?)).transpose()?;
+            let words = index.as_ref().map(|index| &index.words);
+            database.save(PyWriter(file), words)?;
+            Ok(words.map(|words| words.seeding.span()))
+        })
+    }
+
+    fn contig_count(&self) -> usize {
+        self.0.catalog.contigs.len()
+    }
+
+    fn genomes(&self) -> Vec<(&str, u64)> {
+        self.0.catalog.genomes.iter().map(|genome| (&genome.name[..], genome.len)).collect()
     }
 }

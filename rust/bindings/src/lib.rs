@@ -32,7 +32,7 @@ mod _core {
         distances::{
             PyCollection, PyMatrix, PyPairs, choose_parameters, distance_matrix, distance_pairs, raw_distances,
         },
-        index::{PyIndex, PyReference},
+        index::{PyDatabase, PyIndex, PyReference},
         io::{Reader, Source},
         linkage::{components, merges},
         lrd::lrd_halves,

@@ -129,22 +129,50 @@ pub fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
 }
 
 pub fn write(out: impl Write, kind: &Kind, sections: &[&[u8]]) -> Result<()> {
-    let numbers = [kind.version, sections.len() as u64].into_iter().chain(sections.iter().map(|s| s.len() as u64));
-    let header: Vec<u8> = MAGIC.iter().chain(kind.tag).copied().chain(numbers.flat_map(u64::to_le_bytes)).collect();
-    let mut out = BufWriter::new(out);
-    let mut checksums = Vec::new();
-    for block in [&header[..]].iter().chain(sections).flat_map(|section| section.chunks(CHECKED_BLOCK)) {
-        checkpoint()?;
-        let padding = &[0; ALIGNMENT][..block.len().next_multiple_of(ALIGNMENT) - block.len()];
-        let mut checksum = crc32fast::Hasher::new();
-        for bytes in [block, padding] {
-            checksum.update(bytes);
-            out.write_all(bytes)?;
-        }
-        checksums.extend(checksum.finalize().to_le_bytes());
+    let lens: Vec<usize> = sections.iter().map(|section| section.len()).collect();
+    let mut writer = Writer::new(out, kind, &lens)?;
+    sections.iter().try_for_each(|section| writer.write(section))?;
+    writer.finish()
+}
+
+/// Writes a file whose sections need not be in memory at once.
+pub struct Writer<W: Write> {
+    out: BufWriter<W>,
+    checksums: Vec<u8>,
+}
+
+/// A section may be written in parts of this many items that are made of 64-bit words. Each part is whole blocks.
+pub const PART: usize = CHECKED_BLOCK / 8;
+
+impl<W: Write> Writer<W> {
+    /// `lens` are the bytes of each section.
+    pub fn new(out: W, kind: &Kind, lens: &[usize]) -> Result<Self> {
+        let numbers = [kind.version, lens.len() as u64].into_iter().chain(lens.iter().map(|&len| len as u64));
+        let header: Vec<u8> = MAGIC.iter().chain(kind.tag).copied().chain(numbers.flat_map(u64::to_le_bytes)).collect();
+        let mut writer = Self { out: BufWriter::new(out), checksums: Vec::new() };
+        writer.write(&header)?;
+        Ok(writer)
     }
-    out.write_all(&checksums)?;
-    Ok(out.flush()?)
+
+    /// The next section, or the next [`PART`] of one.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        for block in bytes.chunks(CHECKED_BLOCK) {
+            checkpoint()?;
+            let padding = &[0; ALIGNMENT][..block.len().next_multiple_of(ALIGNMENT) - block.len()];
+            let mut checksum = crc32fast::Hasher::new();
+            for bytes in [block, padding] {
+                checksum.update(bytes);
+                self.out.write_all(bytes)?;
+            }
+            self.checksums.extend(checksum.finalize().to_le_bytes());
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.out.write_all(&self.checksums)?;
+        Ok(self.out.flush()?)
+    }
 }
 
 /// An open stored file. Its sections are taken in the order in which they were written.

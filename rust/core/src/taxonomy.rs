@@ -34,6 +34,15 @@ pub struct NamingParameters {
     /// Beyond the prior's reach, a rank is named only up to this many times the furthest trial that was right.
     /// A set of one family has no trial that is wrong about it, and the regression alone would not stop.
     pub extrapolation: f64,
+    /// The weight of a trial of the species with nothing left out. A set with one reference of each species has no
+    /// other trial in which a species is right.
+    pub known_weight: f64,
+    /// The slopes keep this share of the prior's, so that in a small set one odd taxon cannot show that nearness and
+    /// margin do not matter.
+    pub least_slope_share: f64,
+    /// A query is new only beyond every trial that was right. That suits few, precise trials. Among many noisy ones
+    /// the furthest says little.
+    pub is_new_beyond_reach: bool,
 }
 
 impl Default for NamingParameters {
@@ -47,6 +56,9 @@ impl Default for NamingParameters {
             prior_slopes: [3.0, 8.0],
             prior_deviations: [2.5, 1.0, 3.0],
             extrapolation: 1.05,
+            known_weight: 0.0,
+            least_slope_share: 0.0,
+            is_new_beyond_reach: false,
         }
     }
 }
@@ -172,7 +184,7 @@ impl Namer {
         let mut trials: Vec<Vec<Trial>> = (0..ranks).map(|_| Vec::new()).collect();
         probes.into_iter().for_each(|probe| namer.try_probe(probe, &mut trials));
         for (model, trials) in namer.models.iter_mut().zip(&trials) {
-            model.coefficients = fit_logistic(trials, prior, parameters.prior_deviations);
+            model.coefficients = fit_logistic(trials, prior, &parameters);
         }
         namer
     }
@@ -181,6 +193,12 @@ impl Namer {
     fn try_probe(&mut self, Probe { reference, mut neighbours }: Probe, trials: &mut [Vec<Trial>]) {
         neighbours.retain(|other| other.reference != reference);
         neighbours.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.reference.cmp(&b.reference)));
+        let species = self.taxonomy.ranks.iter().position(|rank| rank == "species");
+        if let Some(rank) = species.filter(|&rank| self.taxonomy.lineages[reference][rank].is_some()) {
+            let rival = neighbours.iter().find(|other| self.are_rivals(reference, other.reference, rank));
+            let features = self.features(rank, 0.0, rival.map(|rival| rival.distance));
+            trials[rank].push(Trial { features, is_right: true, weight: self.parameters.known_weight });
+        }
         self.try_query(reference, &neighbours, 1.0, trials);
         for rank in (0..self.models.len()).rev() {
             let weight = match &self.taxonomy.ranks[rank][..] {
@@ -249,7 +267,12 @@ impl Namer {
                 break;
             }
             // A near rival makes the name doubtful. Only distance makes the query new.
-            if chance(None) <= 1.0 - least {
+            let is_new = if self.parameters.is_new_beyond_reach {
+                nearest.distance > model.reach && chance(rival) <= 1.0 - least
+            } else {
+                chance(None) <= 1.0 - least
+            };
+            if is_new {
                 naming.new_at = Some(rank);
             }
         }
@@ -264,7 +287,7 @@ fn probability(coefficients: [f64; 3], features: Features) -> f64 {
 
 /// The most probable coefficients under a normal prior, by Newton steps in one coefficient at a time.
 /// The slopes stay positive: being nearer never makes a name less likely.
-fn fit_logistic(trials: &[Trial], prior: [f64; 3], deviations: [f64; 3]) -> [f64; 3] {
+fn fit_logistic(trials: &[Trial], prior: [f64; 3], parameters: &NamingParameters) -> [f64; 3] {
     const MOST_ROUNDS: usize = 300;
     const LONGEST_STEP: f64 = 0.5;
     const TOLERANCE: f64 = 1e-3;
@@ -272,7 +295,7 @@ fn fit_logistic(trials: &[Trial], prior: [f64; 3], deviations: [f64; 3]) -> [f64
     for _ in 0..MOST_ROUNDS {
         let before = coefficients;
         for at in 0..3 {
-            let mut curvature = deviations[at].powi(-2);
+            let mut curvature = parameters.prior_deviations[at].powi(-2);
             let mut slope = (prior[at] - coefficients[at]) * curvature;
             for trial in trials {
                 let chance = probability(coefficients, trial.features);
@@ -280,7 +303,7 @@ fn fit_logistic(trials: &[Trial], prior: [f64; 3], deviations: [f64; 3]) -> [f64
                 curvature += trial.weight * chance * (1.0 - chance) * trial.features[at].powi(2);
             }
             let moved = coefficients[at] + (slope / curvature).clamp(-LONGEST_STEP, LONGEST_STEP);
-            coefficients[at] = if at == 0 { moved } else { moved.max(0.0) };
+            coefficients[at] = if at == 0 { moved } else { moved.max(parameters.least_slope_share * prior[at]) };
         }
         if before.iter().zip(coefficients).all(|(before, now)| (before - now).abs() < TOLERANCE) {
             break;

@@ -4,32 +4,13 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bytemuck::cast_slice;
-use rustc_hash::FxHashSet;
 
-use crate::io::{Batch, Names, Reader};
-use crate::seq::{Block, Packed, Planes, low_bits, pack_into};
-use crate::simd::vectorized;
+use super::catalog::{Catalog, Contig, Genome, span};
+use super::packer::Packer;
+use crate::Result;
+use crate::io::Reader;
+use crate::seq::{Block, Packed, Planes, low_bits};
 use crate::store::{Array, ArrayMut, Stored};
-use crate::{Error, Result};
-
-/// A table entry has 36 bits for a position. Each contig also takes up to 64 of them as padding.
-const MAX_POSITIONS: usize = 1 << 36;
-
-#[derive(Clone, Debug)]
-pub struct Contig {
-    pub name: String,
-    /// Where its first base is in the planes.
-    pub offset: usize,
-    pub len: usize,
-    pub genome: usize,
-}
-
-#[derive(Clone, Debug)]
-pub struct Genome {
-    pub name: String,
-    pub contigs: Range<usize>,
-    pub len: u64,
-}
 
 /// One contig as a coordinate system. Positions outside it wrap round if it is circular, and are unknown
 /// bases if it is not.
@@ -113,55 +94,12 @@ pub struct Reference {
     blocks: Array<Block>,
 }
 
-#[derive(Default)]
-struct Builder {
-    contigs: Vec<Contig>,
-    blocks: Vec<Block>,
-}
-
-impl Builder {
-    fn add(&mut self, reader: &mut Reader, genome: impl Fn(usize) -> usize) -> Result<()> {
-        let mut batch = Batch::default();
-        let mut names = Names::default();
-        let before = self.contigs.len();
-        while reader.fill(&mut batch, 1 << 18)? {
-            self.contigs.try_reserve(batch.len())?;
-            self.blocks.try_reserve(batch.letter_count() / 64 + 2 * batch.len())?;
-            for record in batch.iter() {
-                names.add(reader.name(), record)?;
-                // An unknown base between contigs keeps any seed from spanning two.
-                if self.blocks.last().is_none_or(|block| block.known >> 63 == 1) {
-                    self.blocks.push(Block::default());
-                }
-                let offset = 64 * self.blocks.len();
-                let len = record.letters.len();
-                if offset + len >= MAX_POSITIONS {
-                    return Err(Error::in_file(reader.name(), "the reference is larger than 68 Gb. Split it"));
-                }
-                self.contigs.push(Contig { name: record.name_text(), offset, len, genome: genome(self.contigs.len()) });
-                pack_into(record.letters, &mut self.blocks);
-            }
-        }
-        if self.contigs.len() == before { Err(reader.nothing_read()) } else { Ok(()) }
-    }
-
-    fn finish(mut self, genome_names: Vec<String>) -> Result<Reference> {
-        self.blocks.extend([Block::default(); 2]);
-        let mut composition = [0; 4];
-        vectorized!(_ => for block in &self.blocks {
-            composition.iter_mut().zip(block.composition()).for_each(|(total, count)| *total += count as u64);
-        });
-        Ok(Reference::assemble(self.contigs, genome_names, composition, ArrayMut::copy_of(&self.blocks)?.freeze()?))
-    }
-}
-
 impl Reference {
     /// Each record is a genome.
     pub fn from_records(reader: &mut Reader) -> Result<Self> {
-        let mut builder = Builder::default();
-        builder.add(reader, |contig| contig)?;
-        let names = builder.contigs.iter().map(|contig| contig.name.clone()).collect();
-        builder.finish(names)
+        let mut packer = Packer::default();
+        packer.add_records(reader, |_: &mut Packer| Ok(()))?;
+        Self::from_packer(packer)
     }
 
     /// Each reader is a named genome. If genomes share contig names, all become `genome#contig`.
@@ -169,30 +107,17 @@ impl Reference {
         genomes: impl Iterator<Item = Result<(String, Reader)>>,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        let mut builder = Builder::default();
-        let mut names = Vec::new();
-        for genome in genomes {
-            let (name, mut reader) = genome?;
-            builder.add(&mut reader, |_| names.len())?;
-            notes.extend(reader.notes());
-            names.push(name);
-        }
-        let distinct: FxHashSet<&str> = builder.contigs.iter().map(|contig| &contig.name[..]).collect();
-        if distinct.len() < builder.contigs.len() {
-            for contig in &mut builder.contigs {
-                contig.name = format!("{}#{}", names[contig.genome].replace([' ', '\t'], "_"), contig.name);
-            }
-        }
-        builder.finish(names)
+        let mut packer = Packer::default();
+        packer.add_genomes(genomes, notes, |_: &mut Packer| Ok(()))?;
+        Self::from_packer(packer)
     }
 
-    fn assemble(contigs: Vec<Contig>, names: Vec<String>, composition: [u64; 4], blocks: Array<Block>) -> Self {
-        let mut next = 0;
-        let genome = |(members, name): (&[Contig], String)| {
-            next += members.len();
-            Genome { name, contigs: next - members.len()..next, len: members.iter().map(|c| c.len as u64).sum() }
-        };
-        let genomes = contigs.chunk_by(|a, b| a.genome == b.genome).zip(names).map(genome).collect();
+    pub(super) fn from_packer(packer: Packer) -> Result<Self> {
+        let (catalog, blocks) = packer.finish();
+        Ok(Self::new(catalog, ArrayMut::copy_of(&blocks)?.freeze()?))
+    }
+
+    pub(super) fn new(Catalog { contigs, genomes, composition }: Catalog, blocks: Array<Block>) -> Self {
         let offsets: Vec<usize> = contigs.iter().map(|contig| contig.offset).collect();
         let stretch_bits = (64 * blocks.len() / contigs.len().max(1)).max(1).ilog2();
         let mut passed = 0;
@@ -220,8 +145,7 @@ impl Reference {
 
     /// Where a genome's contigs are in the planes.
     pub fn positions_of(&self, genome: usize) -> Range<usize> {
-        let Range { start, end } = self.genomes[genome].contigs;
-        self.contigs[start].offset..self.contigs[end - 1].offset + self.contigs[end - 1].len
+        span(&self.contigs[self.genomes[genome].contigs.clone()])
     }
 
     pub fn longest_genome(&self) -> u64 {
@@ -258,26 +182,21 @@ impl Reference {
         self.packed(contig).codes().into_iter().map(|code| b"ACGTN"[code as usize]).collect()
     }
 
+    pub(super) fn catalog(&self) -> Catalog {
+        Catalog { contigs: self.contigs.clone(), genomes: self.genomes.clone(), composition: self.composition }
+    }
+
+    pub(super) fn blocks(&self) -> Array<Block> {
+        self.blocks.clone()
+    }
+
     pub(crate) fn sections(&self) -> [Cow<'_, [u8]>; 5] {
-        let lines = |names: Vec<&str>| names.join("\n").into_bytes().into();
-        let layout = self.contigs.iter().flat_map(|contig| [contig.offset, contig.len, contig.genome]);
-        [
-            lines(self.contigs.iter().map(|contig| &contig.name[..]).collect()),
-            lines(self.genomes.iter().map(|genome| &genome.name[..]).collect()),
-            layout.flat_map(|number| (number as u64).to_le_bytes()).collect(),
-            cast_slice(&self.composition).into(),
-            cast_slice(&self.blocks).into(),
-        ]
+        let [contig_names, genome_names, layout, composition] = self.catalog().sections();
+        [contig_names, genome_names, layout, composition, cast_slice(&self.blocks).into()]
     }
 
     pub(crate) fn load(stored: &mut Stored) -> Result<Self> {
-        let (contig_names, genome_names) = (stored.lines()?, stored.lines()?);
-        let contig = |(name, numbers): (String, &[u64; 3])| {
-            let [offset, len, genome] = numbers.map(|number| number as usize);
-            Contig { name, offset, len, genome }
-        };
-        let contigs = contig_names.into_iter().zip(stored.array::<[u64; 3]>()?.iter()).map(contig).collect();
-        Ok(Self::assemble(contigs, genome_names, stored.fixed()?, stored.array()?))
+        Ok(Self::new(Catalog::load(stored)?, stored.array()?))
     }
 }
 

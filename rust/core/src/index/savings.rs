@@ -29,8 +29,8 @@ impl SavingsTable {
     /// This many windows are summed at a time, and each row is padded by as many.
     pub const CHUNK: usize = 128;
 
-    pub fn new(reference: &Reference, circular: &[bool], lrd: DnaLrd) -> Result<Self> {
-        let bases: u64 = reference.contigs.iter().map(|contig| contig.len as u64).sum();
+    /// Refuses a reference that is too large for an exhaustive search.
+    pub fn check_size(bases: u64) -> Result<()> {
         if bases > MAX_BASES {
             let cause = format!(
                 "exact mode is for organelle-sized references, and would take hours on {} bases (the limit is {}). \
@@ -40,6 +40,11 @@ impl SavingsTable {
             );
             return Err(Error::in_file("the reference", cause));
         }
+        Ok(())
+    }
+
+    pub fn new(reference: &Reference, circular: &[bool], lrd: DnaLrd) -> Result<Self> {
+        Self::check_size(reference.contigs.iter().map(|contig| contig.len as u64).sum())?;
         let lens = reference.contigs.iter().zip(circular).map(|(contig, &circular)| contig.len << circular as usize);
         let starts: Vec<usize> = lens.clone().scan(0, |end, len| Some(std::mem::replace(end, *end + len))).collect();
         let row_len = lens.clone().sum::<usize>() + Self::CHUNK;

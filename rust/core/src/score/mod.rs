@@ -1,12 +1,36 @@
-//! Which genome do these reads come from?
+//! Which genomes do these reads come from, and in what shares? Start at `run.rs`, which calls the stages in turn.
+//! Their thresholds are in `parameters.rs`.
 //!
-//! A genome's score is the sum of each read's least LRD to it, and a read that is not found there costs
-//! the LRD of two strings that share nothing. `align::genomes` finds those LRDs,
-//! `tally` adds them up, `verdict` compares the leaders, and `mixture` looks for further sources.
+//! ```text
+//! census    reads every read once: looks up its anchors, and keeps a `sample` that is drawn by content
+//! screen    picks the genomes that those anchors point to
+//! search    finds the sample's reads in them, which gives the `totals` of LRD and the `evidence`
+//! sources   calls each source: its reads must be `spread` over its genome, and show `separation` from the others
+//! shares    shares the reads out by likelihood
+//! rivals    finds the genome that shows each source best, and those that cannot be told from it
+//! naming    names each source's taxon
+//! ```
 
-mod mixture;
-mod stream;
-mod tally;
-mod verdict;
+mod alignments;
+mod census;
+mod complexity;
+mod evidence;
+mod naming;
+mod parameters;
+mod profile;
+mod reads;
+mod rivals;
+mod run;
+mod sample;
+mod screen;
+mod search;
+mod separation;
+mod shares;
+mod sources;
+mod spool;
+mod spread;
+mod totals;
+mod witnesses;
 
-pub use stream::{Call, GenomeScore, Scores, score_stream};
+pub use profile::{SampleSource, SourceCall};
+pub use run::{GenomeScore, ScoreOptions, Scores, score_stream};

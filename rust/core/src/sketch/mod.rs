@@ -12,6 +12,7 @@ mod genome;
 mod panel;
 mod paralogues;
 mod reads;
+mod table;
 mod windows;
 
 pub use anchors::{ANCHOR_LEN, Anchor, Spacing, scan_anchors};
@@ -23,4 +24,5 @@ pub use genome::Sketch;
 pub use panel::{PANEL_SIZE, Panel};
 pub use paralogues::homologous_runs;
 pub use reads::{ReadSketch, ReadSketcher};
+pub use table::{AnchorTable, Neighbourhood};
 pub use windows::{Similarity, SiteCounts};
