@@ -100,6 +100,16 @@ def test_equal_genomes_support_no_order_among_themselves(random, method):
     }
 
 
+def test_clades_that_are_too_far_apart_to_align_get_a_tree_from_distances(random):
+    root = ancestor(random, 5000)
+    genomes = {}
+    for shape in TWELVE[:2]:
+        genomes |= radiate(random, evolve(random, root, 0.17), shape, 0.03)
+    genomes["A"] = genomes["A"][3:]
+    tree = build_tree(as_text(genomes))
+    assert (tree.method, set(supports(tree))) == ("bme", {"AB", "CD", "EF", "GH", "ABCD"})
+
+
 def test_a_folder_of_skims_gives_a_tree(random, tmp_path):
     for name, codes in radiate(random, ancestor(random, 150_000), (*TWELVE[0], ("E", "F")), 0.005).items():
         write_fastq(tmp_path / f"{name}.fq", reads_of(random, codes, 1))

@@ -9,7 +9,8 @@ import pytest
 from relatives import ancestor, evolve, reads_of, text, true_distance, write_genomes
 from synthetic import write_fasta, write_fastq
 
-from rankseq import UsageError
+from rankseq import InputError, UsageError
+from rankseq.io import read_records
 from rankseq.phylo import distance_matrix, distance_pairs
 
 #: One genome that is compared whole, and one that is sketched.
@@ -50,6 +51,15 @@ def test_two_drafts_of_one_genome_are_not_parted_by_its_repeats(random, tmp_path
     contigs = numpy.split(ancestor(random, size), size // 10_000)
     first, second = ([*contigs[skipped:], evolve(random, repeat, 0.02)] for skipped in (0, 1))
     assert distance_matrix(write_genomes(tmp_path, {"x1": first, "x2": second})).values[0, 1] == 0
+
+
+def test_an_assembly_of_both_haplotypes_is_as_far_as_each(random, tmp_path):
+    x = ancestor(random, 500_000)
+    y = evolve(random, x, 0.02)
+    write_genomes(tmp_path, {"both": [x, evolve(random, x, 0.001)], "x": [x], "y": [y]})
+    to_x, to_y = distance_matrix(tmp_path).values[0, 1:]
+    assert to_x < 0.001
+    assert to_y == pytest.approx(true_distance(x, y), rel=0.06)
 
 
 def test_a_small_genome_is_compared_whole_with_a_large_one(random, tmp_path):
@@ -134,16 +144,44 @@ def test_reads_give_the_distance_of_their_assemblies(random, tmp_path, depth, si
     assert query.values.tolist() == [[frame.loc["shuffled", "b_assembly"]]]
 
 
+def test_duplicate_reads_do_not_confirm_their_errors_and_a_noisy_skim_is_refused(random, tmp_path):
+    genome = ancestor(random, 200_000)
+    write_fastq(tmp_path / "twice.fq", 2 * reads_of(random, genome, 1, error_rate=0.01))
+    assert distance_matrix(write_genomes(tmp_path, {"assembly": [genome]})).values[0, 1] < 0.002
+    write_fastq(tmp_path / "noisy.fq", reads_of(random, genome, 2, error_rate=0.04, length=2000))
+    with pytest.raises(InputError, match="over 2% errors"):
+        distance_matrix(tmp_path)
+
+
 def test_numbered_assemblies_are_no_mates(random, tmp_path):
     genome = ancestor(random, 3000)
     assert distance_matrix(write_genomes(tmp_path, {"x_1": [genome], "x_2": [genome]})).rows == ["x_1", "x_2"]
 
 
-def test_real_bacteria_all_have_a_distance_that_grows_with_their_rank(shared):
+def test_the_distance_of_real_bacteria_grows_with_their_rank(shared):
     folder = shared / "data/genomes/bacteria"
     taxonomy = pandas.read_csv(folder / "taxonomy.tsv", sep="\t", index_col="id")
     pairs = distance_pairs(folder / "genomes").to_frame()
-    same = taxonomy.loc[pairs.genome1].to_numpy() == taxonomy.loc[pairs.genome2].to_numpy()
-    by_shared_ranks = pairs.distance.groupby(same.sum(axis=1)).mean()
-    assert pairs.distance.notna().all()
-    assert by_shared_ranks.is_monotonic_decreasing
+    shared_ranks = (taxonomy.loc[pairs.genome1].to_numpy() == taxonomy.loc[pairs.genome2].to_numpy()).sum(axis=1)
+    assert pairs.distance[shared_ranks >= 4].notna().all()
+    assert pairs.distance[shared_ranks == 1].notna().mean() > 0.7
+    assert pairs.aligned_fraction[shared_ranks == 1].max() < 0.05
+    assert pairs.distance.groupby(shared_ranks).mean().is_monotonic_decreasing
+
+
+def test_paralogues_give_no_distance_and_a_plasmid_takes_none_away(shared):
+    def chromosome(accession):
+        return max(
+            (str(record.seq) for record in read_records(shared / f"data/genomes/bacteria/genomes/{accession}.fa.gz")),
+            key=len,
+        )
+
+    coli, aureus = chromosome("GCF_003697165.2"), chromosome("GCF_001027105.1")
+    for genome in (coli, aureus):
+        assert (
+            distance_matrix({"left": genome[: len(genome) // 2], "right": genome[len(genome) // 2 :]}).values[0, 1] == 1
+        )
+    plasmid = coli[100_000:150_000]
+    alone = distance_matrix({"x": coli, "y": aureus}).values[0, 1]
+    assert alone < 1
+    assert distance_matrix({"x": coli, "y": aureus + plasmid}).values[0, 1] == pytest.approx(alone, rel=0.05)

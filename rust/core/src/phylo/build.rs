@@ -142,7 +142,7 @@ pub fn tree_from_genomes(collection: &Collection, lrd: DnaLrd, options: &TreeOpt
     let plan = plan.filter(|plan| {
         is_ml
             || collection.alignment.is_some()
-            || (taxa * plan.width) as u64 <= MOST_CELLS_PER_BASE * bases.max(1 << 20)
+            || !plan.has_far_genomes && (taxa * plan.width) as u64 <= MOST_CELLS_PER_BASE * bases.max(1 << 20)
     });
     if plan.as_ref().is_some_and(|plan| collection.alignment.is_none() && taxa * plan.width > MOST_ALIGNMENT_CELLS) {
         let most = with_commas(MOST_ALIGNMENT_CELLS as u64);

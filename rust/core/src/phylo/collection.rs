@@ -97,6 +97,10 @@ impl Collection {
         let read = |loader: &mut Loader, (name, files)| {
             let mut notes = Vec::new();
             let genome = loader.read(name, files, &mut notes)?;
+            if genome.is_too_noisy() {
+                let cause = "these reads have over 2% errors, and are too few to vote them out. Give more reads, or an assembly";
+                return Err(Error::in_file(&genome.name, cause));
+            }
             // Sketching the genes now spares reading the file again.
             if let Some(large) = genome.large().filter(|_| expect_far_pairs) {
                 let first = first.get_or_init(|| large.sketch.clone());

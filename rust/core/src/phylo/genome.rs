@@ -16,6 +16,8 @@ pub const LARGEST_SMALL_GENOME: u64 = 460_000;
 const USUAL_SPACING: u64 = 1024;
 const FEWEST_ANCHORS: u64 = 2048;
 const MOST_ANCHORS: u64 = 32_768;
+/// An assembly may hold its genome this many times.
+const MOST_HAPLOTYPES: usize = 6;
 /// Files are read in batches of about this many bytes, which stay in the cache until they are packed.
 pub(super) const BATCH_BYTES: usize = 1 << 16;
 
@@ -62,8 +64,12 @@ impl Genome {
         } else {
             let widest = 1 << (known / FEWEST_ANCHORS).ilog2();
             let spacing = USUAL_SPACING.min(widest).max((known / MOST_ANCHORS).next_power_of_two());
-            let (sketch, anchors) =
-                Sketch::with_anchors(assembly.planes(), assembly.positions(), Spacing::new(spacing as u32));
+            let (sketch, anchors) = Sketch::with_anchors(
+                assembly.planes(),
+                assembly.positions(),
+                Spacing::new(spacing as u32),
+                MOST_HAPLOTYPES,
+            );
             Content::Large(LargeGenome {
                 sketch,
                 checksums: Checksums::new(assembly.planes(), &anchors),
@@ -91,6 +97,14 @@ impl Genome {
 
     pub(super) fn is_reads(&self) -> bool {
         matches!(self.content, Content::Reads(_))
+    }
+
+    pub(super) fn is_too_noisy(&self) -> bool {
+        matches!(&self.content, Content::Reads(sketch) if sketch.is_too_noisy())
+    }
+
+    pub(super) fn share_of_at(&self) -> f64 {
+        self.at as f64 / self.known.max(1) as f64
     }
 
     pub(super) fn small(&self) -> Option<&Assembly> {

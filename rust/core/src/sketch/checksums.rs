@@ -2,8 +2,8 @@
 //!
 //! A checksum is the XOR of all 64-base words of the genome up to a point, in each bit plane. Two of them give that of
 //! the stretch between. If two genomes have a stretch of one length between the same two anchors, equal bases cancel
-//! and each substitution leaves one of 64 bits set. A stretch with an indel or too many substitutions is judged by
-//! the flanks at its ends.
+//! and each substitution leaves one of 64 bits set. Of a stretch with an indel or too many substitutions, only the
+//! flanks at its ends are counted.
 
 use super::anchors::{ANCHOR_LEN, Anchor};
 use super::compare::each_shared;
@@ -99,7 +99,7 @@ pub fn compare_whole(
                 };
                 let mut sample = flank(our_start, their_start, our_start.flipped);
                 sample.add(flank(our_end, their_end, !our_end.flipped));
-                sample.times(len as f64 / sample.sites.max(1.0))
+                sample
             }
         };
         let run = runs.len() - 1;
@@ -154,7 +154,8 @@ mod tests {
     fn counts(ours: &[Vec<u8>], theirs: &[Vec<u8>]) -> SiteCounts {
         let [ours, theirs] = [ours, theirs].map(|contigs| {
             let reference = reference(contigs);
-            let (sketch, anchors) = Sketch::with_anchors(reference.planes(), reference.positions(), Spacing::new(200));
+            let (sketch, anchors) =
+                Sketch::with_anchors(reference.planes(), reference.positions(), Spacing::new(200), 1);
             (sketch, Checksums::new(reference.planes(), &anchors))
         });
         let mut total = SiteCounts::default();

@@ -13,20 +13,16 @@ use super::genome::Sketch;
 use super::panel::Panel;
 use super::windows::{PSEUDO_MATCHES, Similarity, SiteCounts};
 use crate::seq::{Block, Planes, ones};
-use crate::simd::vectorized;
+use crate::simd::{inlined, vectorized};
 
 const ANCHOR_BASES: usize = 21;
 const FLANK_BASES: usize = 63;
-/// Where the glycine's codon begins, in an anchor with its flanks.
-const GLYCINE_AT: usize = FLANK_BASES + ANCHOR_BASES / 2 - 1;
 /// The first two positions of each codon of an anchor.
 const ANCHOR_SITES: u64 = 0o3333333;
 /// The same in the flank after it, and in the one before it, which is read backwards.
 const FLANK_SITES: [u64; 2] = [0o333333333333333333333, 0o666666666666666666666];
 /// Shifts that turn a mask of sense codons into one of 49 in a row: an anchor with its flanks.
-const DOUBLINGS: [u32; 6] = [3, 6, 12, 24, 48, 51];
-/// A quarter of the candidates is kept. Two phyla of bacteria then share some 90 windows.
-const SPACING: u32 = 64;
+const DOUBLINGS: [usize; 6] = [3, 6, 12, 24, 48, 51];
 /// A flank is homologous if at most this many of its 42 sites differ. By chance 31 do, give or take 3.
 const MOST_FLANK_MISMATCHES: u32 = 17;
 const WEIGHT_CAP: f64 = 300.0;
@@ -35,12 +31,11 @@ const MOST_MISMATCHES_OF_A_COPY: u32 = 8;
 
 /// Of the contigs that lie in `range`.
 pub fn sketch_genes(planes: Planes, range: Range<usize>) -> Sketch {
-    let spacing = Spacing::new(SPACING);
     let first = range.start / 64;
     let blocks = &planes.0[first..range.end.div_ceil(64) + 2];
     let mut anchors = Vec::new();
-    vectorized!(_ => for reverse in [false, true] {
-        for (number, starts) in coding_glycines(blocks, reverse).into_iter().enumerate() {
+    vectorized!(_ => for (reverse, starts) in [(false, coding_glycines::<false>(blocks)), (true, coding_glycines::<true>(blocks))] {
+        for (number, starts) in starts.into_iter().enumerate() {
             for offset in ones(starts) {
                 let start = 64 * (first + number) + offset + FLANK_BASES;
                 let anchor = match reverse {
@@ -49,53 +44,63 @@ pub fn sketch_genes(planes: Planes, range: Range<usize>) -> Sketch {
                 };
                 let key = (anchor.pyrimidine & ANCHOR_SITES) << ANCHOR_BASES | anchor.keto & ANCHOR_SITES;
                 let hash = (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32;
-                if hash <= spacing.highest_hash() {
-                    anchors.push((hash, start, reverse));
-                }
+                anchors.push((hash, start, reverse));
             }
         }
     });
     anchors.sort_unstable_by_key(|anchor| anchor.0);
-    let with_flanks = |&(hash, start, reverse): &(u32, usize, bool)| {
+    let mut hashes = Vec::with_capacity(anchors.len());
+    let mut flanks = Vec::with_capacity(anchors.len());
+    vectorized!(_ => for copies in anchors.chunk_by(|a, b| a.0 == b.0) {
+        let &[(hash, start, reverse)] = copies else { continue };
         let after = planes.window(start + ANCHOR_BASES);
         let before = planes.window(start - FLANK_LEN).reverse_complement();
-        Some((hash, Flanks::new(if reverse { [before, after] } else { [after, before] })?))
-    };
-    let unique = anchors.chunk_by(|a, b| a.0 == b.0).filter(|copies| copies.len() == 1).flatten();
-    let (hashes, flanks) = vectorized!(_ => unique.filter_map(with_flanks).unzip());
-    Sketch { spacing, hashes, flanks }
+        if let Some(complete) = Flanks::new(if reverse { [before, after] } else { [after, before] }) {
+            hashes.push(hash);
+            flanks.push(complete);
+        }
+    });
+    Sketch { spacing: Spacing::DENSEST, hashes, flanks }
 }
 
-/// For each block, where 49 sense codons of one strand begin whose middle one is a glycine.
+/// For each block, where an anchor with its flanks begins: 49 sense codons of one strand, the middle one a glycine.
 #[inline(always)]
-fn coding_glycines(blocks: &[Block], reverse: bool) -> Vec<u64> {
-    let shifted = |low: u64, high: u64, by: u32| low >> by | high << (64 - by);
+fn coding_glycines<const REVERSE: bool>(blocks: &[Block]) -> Vec<u64> {
+    let shifted = |low: u64, high: u64, by: usize| low >> by | high << 1 << (63 - by);
     let mut sense = vec![0; blocks.len()];
-    let mut glycines = vec![0; blocks.len() + 1];
-    for ((pair, sense), glycines) in blocks.windows(2).zip(&mut sense).zip(&mut glycines) {
-        let base = |by: u32| Block {
-            pyrimidine: shifted(pair[0].pyrimidine, pair[1].pyrimidine, by),
-            keto: shifted(pair[0].keto, pair[1].keto, by),
-            known: shifted(pair[0].known, pair[1].known, by),
-        };
-        let complement = |bases: Block| Block { pyrimidine: !bases.pyrimidine, keto: !bases.keto, ..bases };
-        let [a, b, c] = if reverse {
-            [complement(base(2)), complement(base(1)), complement(pair[0])]
-        } else {
-            [pair[0], base(1), base(2)]
-        };
+    let mut anchors = vec![0; blocks.len()];
+    for ((pair, sense), anchors) in blocks.windows(2).zip(&mut sense).zip(&mut anchors) {
+        // The base at this place in a word of this length, as the strand reads it.
+        let base = inlined(
+            #[inline(always)]
+            |at: usize, len: usize| {
+                let (by, complement) = if REVERSE { (len - 1 - at, u64::MAX) } else { (at, 0) };
+                Block {
+                    pyrimidine: shifted(pair[0].pyrimidine, pair[1].pyrimidine, by) ^ complement,
+                    keto: shifted(pair[0].keto, pair[1].keto, by) ^ complement,
+                    known: shifted(pair[0].known, pair[1].known, by),
+                }
+            },
+        );
+        let [a, b, c] = [base(0, 3), base(1, 3), base(2, 3)];
         // TAA, TAG and TGA.
         let stop = a.pyrimidine & a.keto & !b.pyrimidine & !c.pyrimidine & !(b.keto & c.keto);
         *sense = a.known & b.known & c.known & !stop;
-        *glycines = !a.pyrimidine & a.keto & !b.pyrimidine & b.keto;
+        let [a, b] = [base(9, ANCHOR_BASES), base(10, ANCHOR_BASES)];
+        // Two comparisons among the other codons keep a quarter. Two phyla of bacteria then share some 90 windows.
+        let is_kept = (base(4, ANCHOR_BASES).pyrimidine ^ base(12, ANCHOR_BASES).keto)
+            & (base(6, ANCHOR_BASES).pyrimidine ^ base(16, ANCHOR_BASES).keto);
+        *anchors = !a.pyrimidine & a.keto & !b.pyrimidine & b.keto & is_kept;
     }
+    let mut longer = vec![0; blocks.len()];
     for by in DOUBLINGS {
-        for at in 0..sense.len() - 1 {
-            sense[at] &= shifted(sense[at], sense[at + 1], by);
+        for ((longer, &low), &high) in longer.iter_mut().zip(&sense).zip(&sense[1..]) {
+            *longer = low & shifted(low, high, by);
         }
+        std::mem::swap(&mut sense, &mut longer);
     }
-    for (sense, pair) in sense.iter_mut().zip(glycines[GLYCINE_AT / 64..].windows(2)) {
-        *sense &= shifted(pair[0], pair[1], GLYCINE_AT as u32 % 64);
+    for ((sense, &low), &high) in sense.iter_mut().zip(&anchors).zip(&anchors[1..]) {
+        *sense &= shifted(low, high, FLANK_BASES);
     }
     sense
 }
@@ -103,7 +108,6 @@ fn coding_glycines(blocks: &[Block], reverse: bool) -> Vec<u64> {
 #[derive(Clone, Copy, Default)]
 struct GeneSums {
     counts: SiteCounts,
-    weights: f64,
     diverged_windows: usize,
     copies: usize,
 }
@@ -130,16 +134,16 @@ impl GeneSums {
         let matching = 1.0 - window.mismatches / (window.sites + PSEUDO_MATCHES as f64);
         let weight = matching.powi(-(ANCHOR_SITES.count_ones() as i32)).min(WEIGHT_CAP);
         self.counts.add(window.times(weight));
-        self.weights += weight;
         self.diverged_windows += 1;
         window.times(weight)
     }
 
-    /// `changed_windows` are those that count; the other `windows` are recent copies.
+    /// `changed_windows` are those that count; the other `windows` are recent copies. The aligned fraction is
+    /// only that of the anchors.
     fn similarity(self, ours: &Sketch, theirs: &Sketch) -> Similarity {
         Similarity {
             mismatch_share: self.counts.mismatch_share(),
-            aligned_fraction: (self.weights / most_shared(ours, theirs).max(1.0)).min(1.0),
+            aligned_fraction: self.diverged_windows as f64 / most_shared(ours, theirs).max(1.0),
             windows: self.diverged_windows + self.copies,
             changed_windows: self.diverged_windows,
         }

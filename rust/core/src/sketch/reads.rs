@@ -7,7 +7,7 @@
 use super::anchors::{ANCHOR_LEN, Spacing, scan_anchors};
 use super::compare::Sketched;
 use super::flanks::flanks_around;
-use super::windows::{BLOCK_LEN, WindowSums, compare_window};
+use super::windows::{BLOCK_LEN, SiteCounts, compare_window};
 use crate::seq::{Block, Planes, low_bits, ones};
 use crate::simd::vectorized;
 
@@ -23,6 +23,13 @@ const SINGLE_SHARE_AT_LOW_DEPTH: f64 = 0.1;
 const LEAST_DEPTH_SHARE: f64 = 0.2;
 /// A locus is a repeat if it has more reads than this many times one more than the depth.
 const MOST_DEPTH_RATIO: f64 = 3.0;
+/// Two reads are of paralogues if they have more mismatches than this many times the usual number, plus this many.
+const PARALOGUE_RATIO: f64 = 3.0;
+const PARALOGUE_EXCESS: f64 = 2.0;
+const TRIMMING_ROUNDS: usize = 3;
+const MOST_READS_TO_DEDUPLICATE: usize = 12;
+/// More errors than this, which then include indels, can be voted out but not subtracted.
+const MOST_ERRORS_OF_LONE_READS: f64 = 0.02;
 
 #[derive(Clone, Copy)]
 struct AnchorInRead {
@@ -72,22 +79,20 @@ impl ReadSketcher {
     }
 
     pub fn finish(mut self) -> ReadSketch {
-        // The reads with the longest flanks come first, since a locus is known by its first read.
         self.occurrences.sort_unstable_by_key(|read| read.hash);
         let mut loci: Vec<&[AnchorInRead]> = Vec::new();
         for mut reads in self.occurrences.chunk_by_mut(|a, b| a.hash == b.hash) {
+            // The reads with the longest flanks come first, since a locus is known by its first read.
             reads.sort_unstable_by_key(|read| {
-                (
-                    read.flanks[0].known.count_zeros() + read.flanks[1].known.count_zeros(),
-                    bytemuck::cast::<_, [u64; 6]>(read.flanks),
-                )
+                let unknown = read.extent().map(u64::count_zeros);
+                (unknown[0] + unknown[1], unknown[0], bytemuck::cast::<_, [u64; 6]>(read.flanks))
             });
             for _ in 0..MOST_LOCI_OF_AN_ANCHOR {
                 let Some(&first) = reads.first() else { break };
                 reads[1..].sort_by_key(|read| !is_same_locus(&first, read));
                 let count = 1 + reads[1..].partition_point(|read| is_same_locus(&first, read));
                 let (locus, others) = reads.split_at_mut(count);
-                loci.push(locus);
+                loci.push(without_duplicates(locus));
                 reads = others;
             }
         }
@@ -113,6 +118,27 @@ impl ReadSketcher {
     }
 }
 
+impl AnchorInRead {
+    fn extent(&self) -> [u64; 2] {
+        self.flanks.map(|flank| flank.known)
+    }
+}
+
+/// Reads that end at the same bases are copies of one, with its errors. In a deep locus that happens by chance.
+fn without_duplicates(reads: &mut [AnchorInRead]) -> &[AnchorInRead] {
+    if reads.len() > MOST_READS_TO_DEDUPLICATE {
+        return reads;
+    }
+    let mut kept = 1;
+    for next in 1..reads.len() {
+        if reads[next].extent() != reads[kept - 1].extent() || reads[next].extent() == [u64::MAX; 2] {
+            reads[kept] = reads[next];
+            kept += 1;
+        }
+    }
+    &reads[..kept]
+}
+
 /// Whether two reads agree next to their anchor on at least one side. In a large genome most 15-mers have several loci.
 fn is_same_locus(a: &AnchorInRead, b: &AnchorInRead) -> bool {
     a.flanks.iter().zip(&b.flanks).any(|(a, b)| {
@@ -121,13 +147,21 @@ fn is_same_locus(a: &AnchorInRead, b: &AnchorInRead) -> bool {
     })
 }
 
-/// Half of the distance between two reads of a locus. Each locus counts once, so that repeats do not prevail.
+/// Half of the share of the bases in which two reads of a locus differ. Each locus counts once, so that repeats do not
+/// prevail, and reads that differ far more than most are two copies of one.
 fn error_rate(loci: &[&[AnchorInRead]]) -> f64 {
-    let mut sums = WindowSums::default();
-    for reads in loci.iter().filter(|reads| reads.len() > 1) {
-        sums.add(compare_window(reads[0].flanks, reads[reads.len() - 1].flanks), 0.0);
+    let pairs = loci.iter().filter(|reads| reads.len() > 1);
+    let windows: Vec<SiteCounts> =
+        pairs.map(|reads| compare_window(reads[0].flanks, reads[reads.len() - 1].flanks)).collect();
+    let mut share = 1.0;
+    for _ in 0..TRIMMING_ROUNDS {
+        let mut sum = SiteCounts::default();
+        let is_usual =
+            |window: &&SiteCounts| window.mismatches <= PARALOGUE_RATIO * share * window.sites + PARALOGUE_EXCESS;
+        windows.iter().filter(is_usual).for_each(|&window| sum.add(window));
+        share = sum.mismatch_share();
     }
-    sums.similarity(1.0).mismatch_share / 2.0
+    share / 2.0
 }
 
 /// The mean number of reads at an anchor of the genome, and the number of loci that an error made.
@@ -179,6 +213,10 @@ fn consensus(reads: &[AnchorInRead], side: usize) -> Block {
 }
 
 impl ReadSketch {
+    pub fn is_too_noisy(&self) -> bool {
+        self.error_rate > MOST_ERRORS_OF_LONE_READS && self.is_single.contains(&true)
+    }
+
     /// The mean number of reads over a base, if they have this mean length.
     pub fn depth(&self, read_len: f64) -> f64 {
         let whole_anchors = (read_len - (ANCHOR_LEN - 1) as f64).max(1.0) / read_len;

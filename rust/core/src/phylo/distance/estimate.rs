@@ -18,10 +18,16 @@ const FEWEST_WINDOWS: usize = 10;
 /// At the limit, the sketch alone is within about 6%.
 const ENOUGH_CHANGED_WINDOWS: usize = 300;
 const MOST_CHANGED_SHARE_OF_STRAINS: f64 = 0.2;
-/// Genes give a distance if this many have diverged, and this many for each recent copy. Otherwise the genomes are
-/// unrelated but for mobile elements, or are different parts of one genome, and their genes are paralogues.
+/// Genes give a distance if this many windows have diverged.
 const FEWEST_GENE_WINDOWS: usize = 15;
-const DIVERGED_GENES_PER_COPY: usize = 2;
+/// Two parts of one genome share paralogues, as many as two phyla share genes. But their shares of A and T are within
+/// this of each other...
+const COMPOSITION_OF_ONE_SPECIES: f64 = 0.03;
+/// ...so such a pair needs more windows than paralogues give, as a number and as a share of the anchors, and more than
+/// this many for each window that has not diverged.
+const MOST_PARALOGUE_WINDOWS: usize = 100;
+const LARGEST_PARALOGUE_SHARE: f64 = 0.015;
+const DIVERGED_WINDOWS_PER_COPY: usize = 2;
 /// Genomes that share only genes are at least this far apart, however well those are conserved.
 pub const NEAREST_BY_GENES: f64 = 0.2;
 
@@ -60,8 +66,8 @@ impl Estimate {
         Self { distance: if aligned_fraction >= least { distance } else { CAP }, aligned_fraction, evidence }
     }
 
-    pub fn from_walk(counts: SiteCounts, shorter: &Genome) -> Self {
-        Self::new(counts.mismatch_share(), counts.sites / shorter.known.max(1) as f64, Evidence::Diagonals)
+    pub fn from_walk((counts, aligned): (SiteCounts, u64), shorter: &Genome) -> Self {
+        Self::new(counts.mismatch_share(), aligned as f64 / shorter.known.max(1) as f64, Evidence::Diagonals)
     }
 
     pub fn from_flanks(found: Similarity) -> Self {
@@ -92,12 +98,20 @@ impl Estimate {
         self.distance == CAP || self.aligned_fraction < LEAST_ALIGNED_FRACTION
     }
 
-    pub fn from_genes(found: Similarity) -> Option<Self> {
-        let copies = found.windows - found.changed_windows;
-        (found.changed_windows >= FEWEST_GENE_WINDOWS.max(DIVERGED_GENES_PER_COPY * copies)).then(|| Self {
+    /// The estimate from the genes of this pair, if there is one.
+    pub fn or_from_genes(self, found: Similarity, pair: [&Genome; 2]) -> Self {
+        let diverged = found.changed_windows;
+        let may_be_one_species = (pair[0].share_of_at() - pair[1].share_of_at()).abs() < COMPOSITION_OF_ONE_SPECIES;
+        let may_be_paralogues = diverged
+            <= MOST_PARALOGUE_WINDOWS.max(DIVERGED_WINDOWS_PER_COPY * (found.windows - diverged))
+            || found.aligned_fraction <= LARGEST_PARALOGUE_SHARE;
+        if diverged < FEWEST_GENE_WINDOWS || may_be_one_species && may_be_paralogues {
+            return self;
+        }
+        Self {
             distance: distance_of(found.mismatch_share).max(NEAREST_BY_GENES),
-            aligned_fraction: found.aligned_fraction,
+            aligned_fraction: found.aligned_fraction.max(self.aligned_fraction),
             evidence: Evidence::Genes,
-        })
+        }
     }
 }

@@ -169,8 +169,9 @@ impl<'a> Group<'a> {
         let (far_cells, far_pairs): (Vec<_>, Vec<_>) =
             cells.iter_mut().zip(pairs).filter(|(cell, _)| by_genes && cell.2.needs_genes()).unzip();
         if !far_pairs.is_empty() {
-            for (cell, found) in far_cells.into_iter().zip(self.genes()?.compare_genes(columns.genes()?, &far_pairs)) {
-                cell.2 = Estimate::from_genes(found).unwrap_or(cell.2);
+            let found = self.genes()?.compare_genes(columns.genes()?, &far_pairs);
+            for ((cell, (row, column)), found) in far_cells.into_iter().zip(far_pairs).zip(found) {
+                cell.2 = cell.2.or_from_genes(found, [self.members[row].1, columns.members[column].1]);
             }
         }
         Ok(cells)

@@ -21,6 +21,8 @@ const SUSPECT_EXCESS: u32 = 3;
 const UNRELATED_SHARE: f64 = 0.56;
 /// Unrelated DNA within a suspect tile is left out in blocks of this many bases.
 const BLOCK_LEN: usize = 16;
+/// So is that which lies this near to an indel, in any tile.
+const NEAR_AN_INDEL: i64 = 64;
 /// A run ends where a mismatch that costs this many matches leaves the best score.
 const MISMATCH_COST: i32 = 2;
 /// A lone tile is more likely a short repeat than a homologue, unless x has no more tiles than this.
@@ -28,9 +30,11 @@ const MOST_TILES_OF_A_SHORT_GENOME: usize = 4;
 
 /// Up to 64 bases of x on one diagonal.
 #[derive(Clone, Copy)]
-struct DiagonalRun {
+struct AlignedTile {
     position: i64,
     facing: i64,
+    /// The bases that are aligned, those of them that are counted, and the mismatches among those.
+    aligned: u32,
     sites: u32,
     mismatches: u32,
 }
@@ -38,7 +42,7 @@ struct DiagonalRun {
 #[derive(Default)]
 pub struct Walker {
     finder: SegmentFinder,
-    pieces: Vec<DiagonalRun>,
+    pieces: Vec<AlignedTile>,
     runs: Vec<SiteCounts>,
     /// For each run, the number of pieces up to its end.
     run_ends: Vec<usize>,
@@ -54,8 +58,8 @@ struct Facing<'a> {
 }
 
 impl Walker {
-    /// The counts of x against y.
-    pub fn walk(&mut self, x: &Assembly, y: &Subject, lrd: DnaLrd) -> SiteCounts {
+    /// The counts of x against y, and how many of its bases are aligned.
+    pub fn walk(&mut self, x: &Assembly, y: &Subject, lrd: DnaLrd) -> (SiteCounts, u64) {
         self.pieces.clear();
         self.runs.clear();
         self.run_ends.clear();
@@ -77,7 +81,7 @@ impl Walker {
         for (&run, _) in self.runs.iter().zip(homologous_runs(&self.runs)).filter(|(_, homologous)| *homologous) {
             total.add(run);
         }
-        total
+        (total, self.pieces.iter().map(|piece| piece.aligned as u64).sum())
     }
 
     /// Visits the pieces of the last walk: a position in x, the one that it faces in y, and the counts from there on.
@@ -95,13 +99,13 @@ impl Walker {
 
 /// Sums the pieces since the last run into one run for each contig of x. Contigs are collinear only by chance.
 #[inline(always)]
-fn close_runs(x: &Assembly, pieces: &[DiagonalRun], runs: &mut Vec<SiteCounts>, run_ends: &mut Vec<usize>) {
+fn close_runs(x: &Assembly, pieces: &[AlignedTile], runs: &mut Vec<SiteCounts>, run_ends: &mut Vec<usize>) {
     let mut rest = &pieces[run_ends.last().copied().unwrap_or(0)..];
     while let Some(first) = rest.first() {
         let contig = x.contigs.partition_point(|contig| contig.end as i64 <= first.position);
         let end = x.contigs.get(contig).map_or(i64::MAX, |contig| contig.end as i64);
         let (run, later) = rest.split_at(rest.partition_point(|piece| piece.position < end));
-        let sum = |field: fn(&DiagonalRun) -> u32| run.iter().map(|piece| field(piece) as u64).sum::<u64>() as f64;
+        let sum = |field: fn(&AlignedTile) -> u32| run.iter().map(|piece| field(piece) as u64).sum::<u64>() as f64;
         runs.push(SiteCounts { sites: sum(|piece| piece.sites), mismatches: sum(|piece| piece.mismatches) });
         run_ends.push(pieces.len() - later.len());
         rest = later;
@@ -119,23 +123,25 @@ impl Facing<'_> {
     }
 
     #[inline(always)]
-    fn count_run(&self, run: &[DiagonalSegment], pieces: &mut Vec<DiagonalRun>) {
+    fn count_run(&self, run: &[DiagonalSegment], pieces: &mut Vec<AlignedTile>) {
         // Each end lies somewhere in the outermost tile that agrees, or in the one beyond it.
         let inner_end = 64 * (run[0].first as i64 + 1);
         let outwards = [1, 2].map(|tile| self.compare(run[0].diagonal, inner_end - 64 * tile));
         let mut start = inner_end
             - best_extension(outwards.map(|(known, differing)| (known.reverse_bits(), differing.reverse_bits())));
+        let mut sure_from = start;
         for pair in run.windows(2) {
             let inserted = pair[0].diagonal.insertion_before(pair[1].diagonal).unwrap_or(0).max(0);
             let possible = start.max(64 * pair[0].last as i64)..64 * (pair[1].first as i64 + 1) - inserted;
             let indel = self.best_indel([pair[0].diagonal, pair[1].diagonal], possible, inserted);
-            self.count(pair[0].diagonal, start..indel, pieces);
+            self.count(pair[0].diagonal, start..indel, sure_from..indel - NEAR_AN_INDEL, pieces);
             start = indel + inserted;
+            sure_from = start + NEAR_AN_INDEL;
         }
         let last = run[run.len() - 1];
         let inner_start = start.max(64 * last.last as i64);
         let end = inner_start + best_extension([0, 1].map(|tile| self.compare(last.diagonal, inner_start + 64 * tile)));
-        self.count(last.diagonal, start..end, pieces);
+        self.count(last.diagonal, start..end, sure_from..i64::MAX, pieces);
     }
 
     /// Where changing from one diagonal to the next, past so many inserted bases, leaves the fewest mismatches.
@@ -155,18 +161,27 @@ impl Facing<'_> {
         possible.start + (best & 0xFFFF_FFFF)
     }
 
+    /// Outside `sure`, a second indel may have gone unnoticed, with the bases between the two on another diagonal.
     #[inline(always)]
-    fn count(&self, diagonal: Diagonal, bases: Range<i64>, pieces: &mut Vec<DiagonalRun>) {
+    fn count(&self, diagonal: Diagonal, bases: Range<i64>, sure: Range<i64>, pieces: &mut Vec<AlignedTile>) {
         for position in bases.clone().step_by(64) {
             let inside = low_bits((bases.end - position) as usize);
             let (known, differing) = self.compare(diagonal, position);
             let (mut known, mut differing) = (known & inside, differing & inside);
-            if differing.count_ones() > self.suspect {
+            let is_suspect = differing.count_ones() > self.suspect;
+            let is_near_indel = position < sure.start || position + 64 > sure.end;
+            let mut aligned = known.count_ones();
+            if is_suspect {
                 differing &= !self.in_twins(diagonal, position);
+            }
+            if is_suspect || is_near_indel {
                 known &= !unrelated_blocks(known, differing);
             }
+            if !is_near_indel {
+                aligned = known.count_ones();
+            }
             let [sites, mismatches] = [known.count_ones(), (known & differing).count_ones()];
-            pieces.push(DiagonalRun { position, facing: diagonal.facing(position), sites, mismatches });
+            pieces.push(AlignedTile { position, facing: diagonal.facing(position), aligned, sites, mismatches });
         }
     }
 
@@ -201,16 +216,14 @@ fn best_extension(tiles: [(u64, u64); 2]) -> i64 {
     best.1
 }
 
-/// The blocks that differ as unrelated DNA does, with their neighbours, in which that DNA begins and ends.
+/// The blocks in which most bases differ, with half a block on either side, in which that DNA begins and ends.
 #[inline(always)]
 fn unrelated_blocks(known: u64, differing: u64) -> u64 {
     let mut unrelated = 0;
-    for block in (0..64).step_by(BLOCK_LEN).map(|start| low_bits(BLOCK_LEN) << start) {
-        if (differing & block).count_ones() as f64 > UNRELATED_SHARE * (known & block).count_ones() as f64 {
-            unrelated |= block;
-        }
+    for block in (0..=64 - BLOCK_LEN).step_by(BLOCK_LEN / 2).map(|start| low_bits(BLOCK_LEN) << start) {
+        unrelated |= block * (2 * (differing & block).count_ones() > (known & block).count_ones() + 1) as u64;
     }
-    unrelated | unrelated << BLOCK_LEN | unrelated >> BLOCK_LEN
+    unrelated | unrelated << (BLOCK_LEN / 2) | unrelated >> (BLOCK_LEN / 2)
 }
 
 #[cfg(test)]
@@ -235,8 +248,8 @@ mod tests {
                 x.push(&genome);
                 y.push(&reverse_complement(&other[..9000]));
                 y.push(&other[9000..]);
-                let found = Walker::default().walk(&x, &Subject::new(&y).unwrap(), DnaLrd { p: 10, m: 4 });
-                assert!(found.sites > 19_000.0, "{found:?} at {rate}");
+                let (found, aligned) = Walker::default().walk(&x, &Subject::new(&y).unwrap(), DnaLrd { p: 10, m: 4 });
+                assert!(aligned > 19_000, "{found:?} at {rate}");
                 assert!((found.mismatch_share() * 20_000.0 - truth).abs() <= 0.04 * truth + 2.0, "{found:?}, {truth}");
             }
         });

@@ -1,6 +1,6 @@
 //! Trees by maximum likelihood, under GTR with gamma-distributed rates.
 //!
-//! `plan` says how the genomes are aligned. `search` starts from a distance tree and moves subtrees while the
+//! `plan` and `realign` align the genomes. `search` starts from a distance tree and moves subtrees while the
 //! likelihood rises, and `support` resamples the columns. Both ask `likelihood`, whose arithmetic is in `kernels`.
 //! The aligning and the fitting of the model are those of placement.
 
@@ -8,6 +8,7 @@ mod inference;
 mod kernels;
 mod likelihood;
 mod plan;
+mod realign;
 mod search;
 mod spectrum;
 mod support;

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use rayon::prelude::*;
 
+use super::realign::realigned;
 use crate::index::Reference;
 use crate::io::{Given, Reader};
 use crate::phylo::collection::Collection;
@@ -18,11 +19,17 @@ const DISTANCE_OF_A_MISSING_PART: f64 = 0.5;
 /// A genome is aligned to this many relatives, and to the one that has most of it.
 const RELATIVES: usize = 2;
 
+/// Farther genomes are not aligned to each other. Gaps would make them look closer than they are, and the likelihood
+/// would then join their clades at that pair.
+const FARTHEST_ALIGNED: f64 = 0.43;
+
 /// Each genome, with the earlier ones to which it is aligned.
 pub struct AlignmentPlan {
     steps: Vec<(usize, Vec<usize>)>,
     /// About how many columns the alignment will have.
     pub width: usize,
+    /// Whether some genomes have a distance to the others, but are too far from all to be aligned.
+    pub has_far_genomes: bool,
 }
 
 pub struct MultipleAlignment {
@@ -43,7 +50,7 @@ impl AlignmentPlan {
         };
         let longest = genomes.iter().map(|genome| genome.known).max().unwrap_or(0).max(1) as f64;
         let shortfall = |genome: usize| DISTANCE_OF_A_MISSING_PART * (1.0 - genomes[genome].known as f64 / longest);
-        let mut plan = Self { steps: Vec::new(), width: 0 };
+        let mut plan = Self { steps: Vec::new(), width: 0, has_far_genomes: false };
         // The genomes that wait, each with its distance to the nearest that has joined.
         let mut waiting: Vec<(usize, f64)> = (0..taxa).map(|genome| (genome, 2.0 * CAP)).collect();
         waiting.sort_by_key(|&(genome, _)| genomes[genome].order());
@@ -54,6 +61,9 @@ impl AlignmentPlan {
             }
             let mut relatives: Vec<usize> =
                 plan.steps.iter().map(|step| step.0).filter(|&other| distance(genome, other) < CAP).collect();
+            let is_related = !relatives.is_empty();
+            relatives.retain(|&other| distance(genome, other) <= FARTHEST_ALIGNED);
+            plan.has_far_genomes |= is_related && relatives.is_empty();
             let fullest = least(relatives.iter().copied(), |other| lacking(genome, other));
             let cost = |other: usize| distance(genome, other) + DISTANCE_OF_A_MISSING_PART * lacking(genome, other);
             relatives.sort_by(|&a, &b| cost(a).total_cmp(&cost(b)));
@@ -84,7 +94,7 @@ impl MultipleAlignment {
         let reference = Reference::from_genomes(contigs, &mut Vec::new())?;
         let columns = match &collection.alignment {
             Some(records) => Columns::from_alignment(records, &reference),
-            None => Columns::by_plan(&reference, &plan.steps)?,
+            None => realigned(Columns::by_plan(&reference, &plan.steps)?, &reference)?,
         };
         Ok(Self { reference, columns })
     }
