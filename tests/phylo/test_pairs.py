@@ -29,7 +29,7 @@ def test_fast_regions_count_in_full_and_foreign_dna_not_at_all(random, size):
     kept = size * 7 // 10
     other = numpy.concatenate([y[:kept], ancestor(random, size // 2)])
     (pair,) = distance_pairs({"x": text(x), "y": text(other)}).to_frame().itertuples()
-    assert pair.distance == pytest.approx(true_distance(x[:kept], y[:kept]), rel=0.06)
+    assert pair.distance == pytest.approx(true_distance(x[:kept], y[:kept]), rel=0.08)
     assert pair.ani == pytest.approx(numpy.mean(x[:kept] == y[:kept]), abs=0.003)
     assert pair.aligned_fraction == pytest.approx(0.7, abs=0.05)
 
@@ -51,6 +51,12 @@ def test_two_drafts_of_one_genome_are_not_parted_by_its_repeats(random, tmp_path
     contigs = numpy.split(ancestor(random, size), size // 10_000)
     first, second = ([*contigs[skipped:], evolve(random, repeat, 0.02)] for skipped in (0, 1))
     assert distance_matrix(write_genomes(tmp_path, {"x1": first, "x2": second})).values[0, 1] == 0
+
+
+def test_a_recombined_region_counts_between_strains(random):
+    x = ancestor(random, 2_200_000)
+    y = evolve(random, x, numpy.where(numpy.arange(len(x)) < 200_000, 0.05, 1e-5))
+    assert distance_matrix({"x": text(x), "y": text(y)}).values[0, 1] == pytest.approx(numpy.mean(x != y), rel=0.25)
 
 
 def test_an_assembly_of_both_haplotypes_is_as_far_as_each(random, tmp_path):

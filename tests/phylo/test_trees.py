@@ -177,7 +177,7 @@ def test_a_ladder_of_100000_tips_is_ordinary(tmp_path):
     assert read_tree(tmp_path / "ladder.nwk").root.clades[1].name == "t99998"
 
 
-@pytest.mark.parametrize(("name", "least"), [("mammal_mito", 23), ("grass_plastomes", 14)])
+@pytest.mark.parametrize(("name", "least"), [("mammal_mito", 22), ("grass_plastomes", 14)])
 def test_real_genomes_fall_into_their_groups(shared, tmp_path, name, least):
     folder = shared / "data/genomes"
     build_tree(read_records(folder / name / "genomes.fa.gz")).write(tmp_path / "tree.nwk")

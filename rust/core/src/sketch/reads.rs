@@ -27,6 +27,8 @@ const MOST_DEPTH_RATIO: f64 = 3.0;
 const PARALOGUE_RATIO: f64 = 3.0;
 const PARALOGUE_EXCESS: f64 = 2.0;
 const TRIMMING_ROUNDS: usize = 3;
+/// Reads are short if fewer of their anchors have whole flanks, so that those too tell about where a read ends.
+const WHOLE_SHARE_OF_SHORT_READS: f64 = 0.2;
 const MOST_READS_TO_DEDUPLICATE: usize = 12;
 /// More errors than this, which then include indels, can be voted out but not subtracted.
 const MOST_ERRORS_OF_LONE_READS: f64 = 0.02;
@@ -80,6 +82,8 @@ impl ReadSketcher {
 
     pub fn finish(mut self) -> ReadSketch {
         self.occurrences.sort_unstable_by_key(|read| read.hash);
+        let whole = self.occurrences.iter().filter(|read| read.has_whole_flanks()).count();
+        let are_short = (whole as f64) < WHOLE_SHARE_OF_SHORT_READS * self.occurrences.len() as f64;
         let mut loci: Vec<&[AnchorInRead]> = Vec::new();
         for mut reads in self.occurrences.chunk_by_mut(|a, b| a.hash == b.hash) {
             // The reads with the longest flanks come first, since a locus is known by its first read.
@@ -92,7 +96,7 @@ impl ReadSketcher {
                 reads[1..].sort_by_key(|read| !is_same_locus(&first, read));
                 let count = 1 + reads[1..].partition_point(|read| is_same_locus(&first, read));
                 let (locus, others) = reads.split_at_mut(count);
-                loci.push(without_duplicates(locus));
+                loci.push(without_duplicates(locus, are_short));
                 reads = others;
             }
         }
@@ -119,19 +123,23 @@ impl ReadSketcher {
 }
 
 impl AnchorInRead {
+    fn has_whole_flanks(&self) -> bool {
+        self.extent() == [u64::MAX; 2]
+    }
+
     fn extent(&self) -> [u64; 2] {
         self.flanks.map(|flank| flank.known)
     }
 }
 
 /// Reads that end at the same bases are copies of one, with its errors. In a deep locus that happens by chance.
-fn without_duplicates(reads: &mut [AnchorInRead]) -> &[AnchorInRead] {
+fn without_duplicates(reads: &mut [AnchorInRead], are_short: bool) -> &[AnchorInRead] {
     if reads.len() > MOST_READS_TO_DEDUPLICATE {
         return reads;
     }
     let mut kept = 1;
     for next in 1..reads.len() {
-        if reads[next].extent() != reads[kept - 1].extent() || reads[next].extent() == [u64::MAX; 2] {
+        if reads[next].extent() != reads[kept - 1].extent() || !are_short && reads[next].has_whole_flanks() {
             reads[kept] = reads[next];
             kept += 1;
         }

@@ -18,6 +18,8 @@ const FEWEST_WINDOWS: usize = 10;
 /// At the limit, the sketch alone is within about 6%.
 const ENOUGH_CHANGED_WINDOWS: usize = 300;
 const MOST_CHANGED_SHARE_OF_STRAINS: f64 = 0.2;
+/// Beyond this distance so few changed windows mean a recombined region, which is too different for the checksums.
+const FARTHEST_STRAINS: f64 = 0.002;
 /// Genes give a distance if this many windows have diverged.
 const FEWEST_GENE_WINDOWS: usize = 15;
 /// Two parts of one genome share paralogues, as many as two phyla share genes. But their shares of A and T are within
@@ -72,14 +74,18 @@ impl Estimate {
 
     pub fn from_flanks(found: Similarity) -> Self {
         let estimate = Self::new(found.mismatch_share, found.aligned_fraction, Evidence::Flanks);
-        if found.windows < FEWEST_WINDOWS { Self { distance: CAP, ..estimate } } else { estimate }
+        if found.windows < FEWEST_WINDOWS {
+            Self { distance: CAP, aligned_fraction: 0.0, ..estimate }
+        } else {
+            estimate
+        }
     }
 
     /// The same for two large assemblies, which are compared whole if they are close.
     pub fn from_sketches(found: Similarity, shorter: &LargeGenome, longer: &LargeGenome) -> Self {
         let estimate = Self::from_flanks(found);
         let few = (MOST_CHANGED_SHARE_OF_STRAINS * found.windows as f64).min(ENOUGH_CHANGED_WINDOWS as f64);
-        if estimate.distance == CAP || found.changed_windows as f64 >= few {
+        if estimate.distance > FARTHEST_STRAINS || found.changed_windows as f64 >= few {
             return estimate;
         }
         let mut whole = SiteCounts::default();
@@ -110,7 +116,7 @@ impl Estimate {
         }
         Self {
             distance: distance_of(found.mismatch_share).max(NEAREST_BY_GENES),
-            aligned_fraction: found.aligned_fraction.max(self.aligned_fraction),
+            aligned_fraction: found.aligned_fraction,
             evidence: Evidence::Genes,
         }
     }
