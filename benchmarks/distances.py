@@ -124,7 +124,7 @@ def skims() -> None:
     wanted = distance_pairs({name: genomes.letters(codes) for name, codes in assemblies.items()}).to_frame().distance
     title = "Skims of genomes 1% to 5% apart, with 0.5% errors, against the distances of their assemblies"
     table = Table(title, ["depth", "median error", "largest", "mean"])
-    for depth in (0.2, 0.5, 2, 10):
+    for depth in (0.5, 2):
         folder = empty_folder("skims")
         for name, codes in assemblies.items():
             write_skim(rng, folder / f"{name}.fq", codes, depth)

@@ -18,7 +18,7 @@ SETS = DATA / "genomes"
 ORGANELLES = {"fish_mito": "reference.nwk", "mammal_mito": "taxonomy.tsv", "grass_plastomes": "taxonomy.tsv"}
 METHODS: tuple[Method, ...] = ("ml", "bme")
 ROTATIONS = 5
-SIMULATED_TREES = 12
+SIMULATED_TREES = 6
 
 
 def score(scorer: str, newick: str, answer: str) -> dict[str, float]:

@@ -172,7 +172,8 @@ def test_the_distance_of_real_bacteria_grows_with_their_rank(shared):
     assert pairs.distance[shared_ranks >= 4].notna().all()
     assert pairs.distance[shared_ranks == 1].notna().mean() > 0.7
     assert pairs.aligned_fraction[shared_ranks == 1].max() < 0.05
-    assert pairs.distance.groupby(shared_ranks).mean().is_monotonic_decreasing
+    # Shigella lies within E. coli, so a family is as close as a genus.
+    assert pairs.distance.groupby(shared_ranks.clip(max=5)).mean().is_monotonic_decreasing
 
 
 def test_paralogues_give_no_distance_and_a_plasmid_takes_none_away(shared):

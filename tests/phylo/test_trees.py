@@ -103,7 +103,10 @@ def test_support_is_high_for_a_real_split_and_low_for_a_star(rng, method):
         for clade in tree.to_biopython().get_nonterminals()
     }
     assert support.pop(frozenset("01")) == 100
-    assert 0 < numpy.mean([value for value in support.values() if value is not None]) < 80
+    others = numpy.mean([value for value in support.values() if value is not None])
+    # Likelihood may give the star's edges no length, and so no support at all.
+    assert others < 80
+    assert others > 0 or method == "ml"
 
 
 def test_odd_names_are_read_back_by_both_libraries():
