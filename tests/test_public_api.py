@@ -31,12 +31,6 @@ RESULTS = {
     for each in vars(module).values()
     if inspect.isclass(each) and issubclass(each, rankseq.Result) and not inspect.isabstract(each)
 }
-#: What scoring and cohorts have yet to meet. Delete a name once it passes.
-PENDING = {"Genome"}
-
-
-def without_pending(names):
-    return [name for name in names if name.rpartition(".")[2] not in PENDING]
 
 
 def sections(text):
@@ -44,7 +38,7 @@ def sections(text):
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
-@pytest.mark.parametrize("name", without_pending(PUBLIC))
+@pytest.mark.parametrize("name", PUBLIC)
 def test_each_public_name_is_documented(name):
     public = PUBLIC[name]
     found = sections(public.__doc__)
@@ -94,7 +88,7 @@ def results(tmp_path_factory):
     return folders
 
 
-@pytest.mark.parametrize("name", without_pending(RESULTS))
+@pytest.mark.parametrize("name", RESULTS)
 def test_each_result_has_the_one_shape_and_survives_pickling(results, monkeypatch, name):
     assert RESULTS[name] in results, "no public example makes one"
     result, folder = results[RESULTS[name]]
@@ -135,4 +129,4 @@ def test_no_type_name_means_two_things(folder, suffix, definition):
     for path in (ROOT / folder).rglob(f"*.{suffix}"):
         for name in re.findall(definition, path.read_text(), re.MULTILINE):
             files[name].append(str(path.relative_to(ROOT / folder)))
-    assert {name: paths for name, paths in files.items() if len(paths) > 1 and name not in PENDING} == {}
+    assert {name: paths for name, paths in files.items() if len(paths) > 1} == {}

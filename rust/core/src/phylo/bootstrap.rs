@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::distance::{BLOCKS, CAP, Evidence, blocks_of_pairs};
-use super::genome::Genome;
+use super::genome::PreparedGenome;
 use super::matrix::Triangle;
 use super::splits::{Splits, splits_of};
 use crate::Result;
@@ -18,7 +18,7 @@ const SHORTEST_REAL_EDGE: f64 = 1e-9;
 
 /// The pairs as they were measured. `evidence` is in the order of `distances`.
 pub struct Measurements<'a> {
-    pub genomes: &'a [Genome],
+    pub genomes: &'a [PreparedGenome],
     pub distances: &'a Triangle,
     pub evidence: &'a [Option<Evidence>],
     pub lrd: DnaLrd,

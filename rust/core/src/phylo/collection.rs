@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::assembly::Assembly;
-use super::genome::{BATCH_BYTES, Genome};
+use super::genome::{BATCH_BYTES, PreparedGenome};
 use super::place::is_alignment;
 use crate::index::Reference;
 use crate::io::{Batch, Names, Reader, Source};
@@ -35,7 +35,7 @@ pub enum GenomeFile {
 }
 
 pub struct Collection {
-    pub genomes: Vec<Genome>,
+    pub genomes: Vec<PreparedGenome>,
     /// The same records with their gaps, if they are an alignment and were asked for.
     pub(super) alignment: Option<Batch>,
     pub notes: Vec<String>,
@@ -45,8 +45,9 @@ pub struct Collection {
 
 impl Collection {
     pub fn from_reference(reference: &Reference) -> Self {
-        let genome =
-            |(number, name)| Genome::of_assembly(name, Cow::Owned(Assembly::from_reference(reference, number)), None);
+        let genome = |(number, name)| {
+            PreparedGenome::of_assembly(name, Cow::Owned(Assembly::from_reference(reference, number)), None)
+        };
         let genomes = reference.genome_names().into_par_iter().enumerate().map(genome).collect();
         Self { genomes, alignment: None, notes: Vec::new(), gap_note: None }
     }
@@ -81,7 +82,8 @@ impl Collection {
         if assemblies.is_empty() {
             return Err(reader.nothing_read());
         }
-        let genome = |(name, assembly)| checkpoint().map(|()| Genome::of_assembly(name, Cow::Owned(assembly), None));
+        let genome =
+            |(name, assembly)| checkpoint().map(|()| PreparedGenome::of_assembly(name, Cow::Owned(assembly), None));
         Ok(Self {
             genomes: assemblies.into_par_iter().map(genome).collect::<Result<_>>()?,
             alignment: aligned.filter(is_alignment),
@@ -142,7 +144,7 @@ struct Loader {
 }
 
 impl Loader {
-    fn read(&mut self, name: String, files: Vec<GenomeFile>, notes: &mut Vec<String>) -> Result<Genome> {
+    fn read(&mut self, name: String, files: Vec<GenomeFile>, notes: &mut Vec<String>) -> Result<PreparedGenome> {
         checkpoint()?;
         let path = match &files[..] {
             [GenomeFile::Path(path)] if path.is_file() => Some(path.clone()),
@@ -176,9 +178,9 @@ impl Loader {
             notes.extend(reader.notes());
         }
         if let Some(reads) = reads {
-            return Ok(Genome::of_reads(name, reads.finish(), records, len));
+            return Ok(PreparedGenome::of_reads(name, reads.finish(), records, len));
         }
-        let genome = Genome::of_assembly(name, Cow::Borrowed(&self.assembly), path);
+        let genome = PreparedGenome::of_assembly(name, Cow::Borrowed(&self.assembly), path);
         let unique_share = genome.large().map_or(0.0, |large| {
             large.sketch.hashes.len() as f64 * large.sketch.spacing.bases() as f64 / genome.known as f64
         });
@@ -187,7 +189,7 @@ impl Loader {
         }
         let mut reads = ReadSketcher::default();
         reads.add(self.assembly.planes(), self.assembly.positions());
-        let reads = Genome::of_reads(genome.name.clone(), reads.finish(), records, len);
+        let reads = PreparedGenome::of_reads(genome.name.clone(), reads.finish(), records, len);
         let is_deep = reads.depth_and_errors().is_some_and(|(depth, _)| depth >= LEAST_DEPTH_OF_LONG_READS);
         Ok(if longest <= LONGEST_SHORT_READ || is_deep { reads } else { genome })
     }

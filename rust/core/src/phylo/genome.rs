@@ -21,7 +21,7 @@ const MOST_HAPLOTYPES: usize = 6;
 /// Files are read in batches of about this many bytes, which stay in the cache until they are packed.
 pub(super) const BATCH_BYTES: usize = 1 << 16;
 
-pub struct Genome {
+pub struct PreparedGenome {
     pub name: String,
     /// Its contigs or reads, and their letters.
     pub records: u64,
@@ -53,7 +53,7 @@ enum BaseStorage {
     File(PathBuf),
 }
 
-impl Genome {
+impl PreparedGenome {
     /// With the `file` that it came from, a large assembly is not kept but read again when needed.
     pub(super) fn of_assembly(name: String, assembly: Cow<Assembly>, file: Option<PathBuf>) -> Self {
         let (known, at) = assembly.known_and_at();

@@ -14,7 +14,7 @@ use super::walk::Walker;
 use crate::Result;
 use crate::lrd::DnaLrd;
 use crate::parallel::checkpoint;
-use crate::phylo::genome::Genome;
+use crate::phylo::genome::PreparedGenome;
 use crate::phylo::matrix::row_start;
 use crate::sketch::{SiteCounts, compare_by_locus, compare_genes, compare_whole};
 use crate::store::zeroed_vec;
@@ -50,14 +50,18 @@ impl PairBlocks {
 }
 
 /// For each pair, in the order of a `Triangle`. `evidence` is in that order too, and None where a pair is missing.
-pub fn blocks_of_pairs(genomes: &[Genome], evidence: &[Option<Evidence>], lrd: DnaLrd) -> Result<Vec<PairBlocks>> {
+pub fn blocks_of_pairs(
+    genomes: &[PreparedGenome],
+    evidence: &[Option<Evidence>],
+    lrd: DnaLrd,
+) -> Result<Vec<PairBlocks>> {
     let mut all: Vec<PairBlocks> = zeroed_vec(evidence.len())?;
     let pairs: Vec<_> =
         genomes.iter().enumerate().flat_map(|(row, x)| genomes[..row].iter().map(move |y| [x, y])).collect();
     all.par_iter_mut().zip(pairs).zip(evidence).try_for_each(|((blocks, mut pair), evidence)| {
         pair.sort_by_key(|genome| genome.order());
         let add = |hash: u32, counts| blocks.add(hash as usize, counts);
-        match (evidence, pair.map(Genome::large)) {
+        match (evidence, pair.map(PreparedGenome::large)) {
             (Some(Evidence::Flanks), _) => _ = compare_by_locus(pair[0].sketch(), pair[1].sketch(), add),
             (Some(Evidence::Checksums), [Some(x), Some(y)]) => {
                 compare_whole((&x.sketch, &x.checksums), (&y.sketch, &y.checksums), add)
@@ -69,7 +73,7 @@ pub fn blocks_of_pairs(genomes: &[Genome], evidence: &[Option<Evidence>], lrd: D
     })?;
 
     let labels = blocks_of_tiles(genomes, evidence, lrd)?;
-    let measure = |walker: &mut Walker, number: usize, shorter: &Genome, subject: &Subject| {
+    let measure = |walker: &mut Walker, number: usize, shorter: &PreparedGenome, subject: &Subject| {
         let mut blocks: PairBlocks = bytemuck::Zeroable::zeroed();
         walker.walk(shorter.small()?, subject, lrd);
         walker.each_piece(|position, _, counts| blocks.add(labels[number][position / 64] as usize, counts));
@@ -84,7 +88,7 @@ pub fn blocks_of_pairs(genomes: &[Genome], evidence: &[Option<Evidence>], lrd: D
 }
 
 /// For each small genome, the block of each of its tiles. They are cut on the genome that has most relatives.
-fn blocks_of_tiles(genomes: &[Genome], evidence: &[Option<Evidence>], lrd: DnaLrd) -> Result<Vec<Vec<u8>>> {
+fn blocks_of_tiles(genomes: &[PreparedGenome], evidence: &[Option<Evidence>], lrd: DnaLrd) -> Result<Vec<Vec<u8>>> {
     let relatives =
         |i: usize| (0..genomes.len()).filter(|&j| j != i && evidence[row_start(i.max(j)) + i.min(j)].is_some()).count();
     let small = genomes.iter().enumerate().filter_map(|(number, genome)| Some((number, genome.small()?)));
@@ -93,7 +97,7 @@ fn blocks_of_tiles(genomes: &[Genome], evidence: &[Option<Evidence>], lrd: DnaLr
     };
     let subject = Subject::new(pivot)?;
     let tiles_per_block = (pivot.positions().len() / 64).div_ceil(BLOCKS).max(1);
-    let label = |walker: &mut Walker, genome: &Genome| {
+    let label = |walker: &mut Walker, genome: &PreparedGenome| {
         let Some(assembly) = genome.small() else { return Vec::new() };
         let mut on_pivot = vec![None; assembly.planes().0.len()];
         walker.walk(assembly, &subject, lrd);

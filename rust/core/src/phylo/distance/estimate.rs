@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::phylo::genome::{Genome, LargeGenome};
+use crate::phylo::genome::{LargeGenome, PreparedGenome};
 use crate::sketch::{Similarity, SiteCounts, compare_whole};
 
 /// What a matrix holds for a pair that could not be measured. Every measured distance is less.
@@ -68,7 +68,7 @@ impl Estimate {
         Self { distance: if aligned_fraction >= least { distance } else { CAP }, aligned_fraction, evidence }
     }
 
-    pub fn from_walk((counts, aligned): (SiteCounts, u64), shorter: &Genome) -> Self {
+    pub fn from_walk((counts, aligned): (SiteCounts, u64), shorter: &PreparedGenome) -> Self {
         Self::new(counts.mismatch_share(), aligned as f64 / shorter.known.max(1) as f64, Evidence::Diagonals)
     }
 
@@ -105,7 +105,7 @@ impl Estimate {
     }
 
     /// The estimate from the genes of this pair, if there is one.
-    pub fn or_from_genes(self, found: Similarity, pair: [&Genome; 2]) -> Self {
+    pub fn or_from_genes(self, found: Similarity, pair: [&PreparedGenome; 2]) -> Self {
         let diverged = found.changed_windows;
         let may_be_one_species = (pair[0].share_of_at() - pair[1].share_of_at()).abs() < COMPOSITION_OF_ONE_SPECIES;
         let may_be_paralogues = diverged

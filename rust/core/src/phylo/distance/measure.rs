@@ -15,7 +15,7 @@ use super::estimate::{Estimate, NEAREST_BY_GENES};
 use super::walk::Walker;
 use crate::lrd::DnaLrd;
 use crate::parallel::{advance, checkpoint};
-use crate::phylo::genome::{Genome, LargeGenome};
+use crate::phylo::genome::{LargeGenome, PreparedGenome};
 use crate::sketch::{PANEL_SIZE, Panel, compare};
 use crate::{Error, Result};
 
@@ -50,8 +50,8 @@ pub fn reaches_genes(max_distance: f64) -> bool {
 /// Each row with each column or, without columns, each pair of rows once.
 #[derive(Clone, Copy)]
 pub struct Grid<'a> {
-    pub rows: &'a [Genome],
-    pub columns: Option<&'a [Genome]>,
+    pub rows: &'a [PreparedGenome],
+    pub columns: Option<&'a [PreparedGenome]>,
 }
 
 /// A row, a column, and what was found for them.
@@ -71,7 +71,7 @@ pub fn each_pair(
         let mut record = record.lock().unwrap_or_else(PoisonError::into_inner);
         cells.into_iter().for_each(|(row, column, estimate)| record(row, column, estimate));
     };
-    let walk = |walker: &mut Walker, _, shorter: &Genome, subject: &Subject| {
+    let walk = |walker: &mut Walker, _, shorter: &PreparedGenome, subject: &Subject| {
         shorter.small().map(|assembly| Estimate::from_walk(walker.walk(assembly, subject, lrd), shorter))
     };
     each_walked_pair(grid, walk, &deliver)?;
@@ -83,10 +83,10 @@ pub fn each_pair(
 /// small. Each genome is indexed once.
 pub fn each_walked_pair<T: Send>(
     grid: Grid,
-    measure: impl Fn(&mut Walker, usize, &Genome, &Subject) -> Option<T> + Sync,
+    measure: impl Fn(&mut Walker, usize, &PreparedGenome, &Subject) -> Option<T> + Sync,
     deliver: Deliver<T>,
 ) -> Result<()> {
-    let pass = |shorter: &[Genome], longer: &[Genome], transposed: bool| {
+    let pass = |shorter: &[PreparedGenome], longer: &[PreparedGenome], transposed: bool| {
         let small: Vec<usize> = (0..shorter.len()).filter(|&i| shorter[i].small().is_some()).collect();
         longer.par_iter().enumerate().with_max_len(1).try_for_each(|(j, y)| {
             let is_shorter =
@@ -112,12 +112,12 @@ pub fn each_walked_pair<T: Send>(
 
 fn each_pair_with_reads(grid: Grid, deliver: Deliver<Estimate>) -> Result<()> {
     let columns = grid.columns.unwrap_or(grid.rows);
-    if !grid.rows.iter().chain(columns).any(Genome::is_reads) {
+    if !grid.rows.iter().chain(columns).any(PreparedGenome::is_reads) {
         return Ok(());
     }
     grid.rows.par_iter().enumerate().with_max_len(1).try_for_each(|(row, x)| {
         let partners = columns[..grid.columns.map_or(row, <[_]>::len)].par_iter().enumerate();
-        let cell = |(column, y): (usize, &Genome)| {
+        let cell = |(column, y): (usize, &PreparedGenome)| {
             let [first, second] = if x.order() < y.order() { [x, y] } else { [y, x] };
             checkpoint().map(|()| (row, column, Estimate::from_flanks(compare(first.sketch(), second.sketch()))))
         };
@@ -127,16 +127,16 @@ fn each_pair_with_reads(grid: Grid, deliver: Deliver<Estimate>) -> Result<()> {
 
 /// Some large assemblies, with their numbers.
 struct Group<'a> {
-    members: Vec<(usize, &'a Genome, &'a LargeGenome)>,
+    members: Vec<(usize, &'a PreparedGenome, &'a LargeGenome)>,
     sketches: Panel<'a>,
     genes: OnceLock<Panel<'a>>,
 }
 
 impl<'a> Group<'a> {
-    fn all(genomes: &'a [Genome]) -> Vec<Self> {
+    fn all(genomes: &'a [PreparedGenome]) -> Vec<Self> {
         let large: Vec<_> =
             (0..).zip(genomes).filter_map(|(number, genome)| Some((number, genome, genome.large()?))).collect();
-        let group = |members: &[(usize, &'a Genome, &'a LargeGenome)]| Self {
+        let group = |members: &[(usize, &'a PreparedGenome, &'a LargeGenome)]| Self {
             members: members.to_vec(),
             sketches: Panel::new(members.iter().map(|(.., large)| &large.sketch).collect()),
             genes: OnceLock::new(),
