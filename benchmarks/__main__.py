@@ -24,6 +24,7 @@ NAMES = [
     "trees",
     "joining",
     "placement",
+    "amplicons",
     "gene_finding",
     "segmenting",
     "tags",

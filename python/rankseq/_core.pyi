@@ -10,7 +10,7 @@ GenomeInput: TypeAlias = Reader | Sequence[tuple[str, Reader | _Path]]
 AlignmentFields: TypeAlias = tuple[str, int, int, Literal["+", "-"], int, int, str, int, int, int, int, bool]
 
 NodeFields: TypeAlias = tuple[str, float | None, int | None]
-RankFields: TypeAlias = tuple[list[tuple[str, float]], list[str], list[list[int | None]]]
+Lineages: TypeAlias = tuple[list[str], list[list[str | None]]]
 _Progress: TypeAlias = Callable[[int], object] | None
 
 __version__: str
@@ -228,11 +228,19 @@ Queries: TypeAlias = tuple[Reader, Reader | None, bool | None, str | None] | Gen
 class _Placed(TypedDict):
     queries: int
     placed: int
+    unplaced_count: int
     mass: list[float]
+    by_taxon: list[tuple[tuple[int, int] | None, int]]
+    by_central_edge: list[tuple[int, int]]
     grafted: Tree | None
     table: dict[str, list[object]]
     unplaced: list[str]
     notes: list[str]
+
+class _PlacedSamples(TypedDict):
+    samples: list[_Placed]
+    mass: list[float]
+    distances: Matrix
 
 class Backbone:
     @staticmethod
@@ -246,7 +254,23 @@ class Backbone:
     def reference(self) -> Reference: ...
     def basis(self) -> str: ...
     def model(self) -> tuple[int, float, float] | None: ...
-    def place(self, queries: Queries, outputs: Mapping[str, object], threads: int, progress: _Progress) -> _Placed: ...
+    def place(
+        self,
+        queries: Queries,
+        taxonomy: Lineages | None,
+        outputs: Mapping[str, object],
+        threads: int,
+        progress: _Progress,
+    ) -> _Placed: ...
+    def place_samples(
+        self,
+        samples: list[tuple[str, list[tuple[str, str | None]]]],
+        taxonomy: Lineages | None,
+        interleaved: bool | None,
+        threads: int,
+        progress: _Progress,
+    ) -> _PlacedSamples: ...
+    def write_alignment(self, file: BinaryIO) -> None: ...
 
 def write_sections(file: BinaryIO, fields: tuple[bytes, int, str], sections: Sequence[bytes]) -> None: ...
 def read_sections(path: _Path, fields: tuple[bytes, int, str]) -> list[NDArray[numpy.uint8]]: ...

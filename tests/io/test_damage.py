@@ -14,6 +14,7 @@ STORED = ROOT / "tests/fixtures/stored"
 OPENERS = {
     "index_v1.rsi": rankseq.Index,
     "place_v1.rsp": rankseq.phylo.Backbone,
+    "place_v2.rsp": rankseq.phylo.Backbone,
     "embedding_v1.rse": rankseq.embed.StringEmbedding.load,
     "genes_v1.rsg": lambda path: segment.find_genes([b"ACGT"], path),
     "segments_v1/segments.rsx": lambda path: segment.Segments.open(path.parent),

@@ -72,18 +72,20 @@ def test_the_jplace_follows_its_specification(rng, backbone):
         "like_weight_ratio",
         "distal_length",
         "pendant_length",
+        "post_prob",
     ]
     assert [placement["nm"] for placement in jplace["placements"]] == [[[name, 3]] for name in reads]
     for placement in jplace["placements"]:
-        _, likelihoods, weights, _, _ = zip(*placement["p"], strict=True)
+        _, likelihoods, weights, _, _, probabilities = zip(*placement["p"], strict=True)
         assert list(weights) == sorted(weights, reverse=True)
         assert 0.9 < sum(weights) <= 1
+        assert 0.8 < sum(probabilities) <= 1
         assert weights[-1] / weights[0] == pytest.approx(2.718282 ** (likelihoods[-1] - likelihoods[0]), rel=1e-3)
-        assert all(0 <= distal <= lengths[edge] and pendant > 0 for edge, _, _, distal, pendant in placement["p"])
+        assert all(0 <= distal <= lengths[edge] and pendant > 0 for edge, _, _, distal, pendant, _ in placement["p"])
     assert sum(placement["p"][0][0] == 0 for placement in jplace["placements"]) > 0.75 * len(reads)
 
 
-def test_the_central_edge_and_the_expected_distance_follow_from_the_weights(backbone):
+def test_the_central_edge_and_the_expected_distance_follow_from_the_probabilities(backbone):
     placements = place(backbone, queries=[QUERIES["q_cd"][start : start + 40] for start in range(0, 3900, 13)])
     tree = backbone.tree.to_biopython()
     nodes = list(tree.find_clades(order="postorder"))
@@ -99,11 +101,11 @@ def test_the_central_edge_and_the_expected_distance_follow_from_the_weights(back
 
     moved = 0
     for row, placement in zip(placements.to_frame().itertuples(), placements.jplace["placements"], strict=True):
-        places, total = placement["p"], sum(p[2] for p in placement["p"])
-        expected = [sum(p[2] * nodes_between(edge, p[0]) for p in places) for edge in range(9)]
+        places, total = placement["p"], sum(p[5] for p in placement["p"])
+        expected = [sum(p[5] ** 1.5 * nodes_between(edge, p[0]) for p in places) for edge in range(9)]
         assert expected[row.central_edge] <= min(expected) + 3 * (1 - total) + 1e-4
         assert row.edpl == pytest.approx(
-            sum(a[2] * b[2] * path(a, b) for a in places for b in places) / total**2, abs=1e-4
+            sum(a[5] * b[5] * path(a, b) for a in places for b in places) / total**2, abs=1e-4
         )
         moved += row.central_edge != row.best_edge
     assert moved
@@ -205,7 +207,7 @@ def test_the_command_saves_reuses_and_writes_every_answer(rng, cli, tmp_path):
     ]
     reused = cli("place", "refs.rsp", "queries.fa", *options)
     assert json.loads(reused.stdout) | {"metadata": 0} == json.loads(direct.stdout) | {"metadata": 0}
-    taxa = [line.split("\t")[-2:] for line in (tmp_path / "t.tsv").read_text().splitlines()[1:]]
+    taxa = [line.split("\t")[9:11] for line in (tmp_path / "t.tsv").read_text().splitlines()[1:]]
     assert taxa == [["species", "s_a"], ["family", "F"], ["family", "G"]]
     assert (tmp_path / "u.txt").read_text() == "stranger\n"
     grafted = dendropy.Tree.get(path=tmp_path / "g.nwk", schema="newick", preserve_underscores=True)
@@ -223,8 +225,9 @@ def test_identical_reads_keep_their_names_on_any_threads(tmp_path, backbone):
     assert sum(one.mass) == pytest.approx(3000, rel=0.02)
 
 
-def test_a_version_1_reference_still_places_and_damage_is_noticed(tmp_path):
-    saved, tips = CASES.parent / "stored/place_v1.rsp", read_records(CASES / "newick/tips.fa")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_reference_still_places_and_damage_is_noticed(tmp_path, version):
+    saved, tips = CASES.parent / f"stored/place_v{version}.rsp", read_records(CASES / "newick/tips.fa")
     assert place(saved, queries=tips).to_frame()["tip"].tolist() == [tip.id for tip in tips]
     backbone = Backbone(saved)
     assert backbone.describe().endswith("(600 columns, GTR with gamma shape 1.10, log-likelihood -2194)")
@@ -267,3 +270,25 @@ def test_placements_and_their_backbone_survive_a_pickle(backbone, tmp_path):
     assert place(again.backbone, queries=QUERIES).jplace == placements.jplace
     again.write(tmp_path / "table.tsv")
     assert (tmp_path / "table.tsv").read_text().startswith("query\tcount\t")
+
+
+def test_the_alignment_has_the_references_in_genome_order_and_then_the_queries(cli, tmp_path):
+    a = TIPS["a"][:600]
+    longer = a[:300] + "ACCGGTTTGGCA" + a[300:]
+    tips = {"a": "TTGACCAGATCAGGCTAACG" + a, "b": reverse_complement(longer), "c": a[300:] + a[:300]}
+    (tmp_path / "tree.nwk").write_text("(a,b,c);")
+    write_fasta(tmp_path / "refs.fa", tips)
+    write_fasta(tmp_path / "reads.fa", {"read": reverse_complement(longer[250:400]), "stranger": "AC" * 70})
+    cli("place", "tree.nwk", "refs.fa", "reads.fa", "--alignment", "all.fa")
+    rows = {record.id: str(record.seq) for record in read_records(tmp_path / "all.fa", "aligned")}
+    assert {name: row.replace("-", "") for name, row in rows.items()} == {
+        "a": tips["a"],
+        "b": longer,
+        "c": a,
+        "read": longer[250:400],
+    }
+    assert rows["read"] == "-" * 270 + rows["b"][270:420] + "-" * 212
+    cli("place", "tree.nwk", "refs.fa", "--alignment", "refs.aln.fa")
+    assert (tmp_path / "all.fa").read_text().startswith((tmp_path / "refs.aln.fa").read_text())
+    cli("place", "tree.nwk", "refs.fa", "reads.fa", "--nearest", "--alignment", "none.fa", status=2)
+    assert not (tmp_path / "none.fa").exists()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy
 from matplotlib.axes import Axes
@@ -13,34 +14,67 @@ from rankseq import _core
 from rankseq.arrays import Numbers
 from rankseq.draw import BLUE, INK, MARK, PALE, label
 
+#: Each a name, with the first and the last tip that it stands for.
+CladeLabels: TypeAlias = Sequence[tuple[str, int, int]]
+
 # Beyond this many tips, names would be too small to read.
 _MOST_NAMED = 600
 _MOST_NAMED_IN_MATRIX = 60
 _INCHES_PER_TIP = 0.16
+_INCHES_WITHOUT_NAMES = 11
 # A heat map has no more pixels than this.
 _MOST_CELLS_ACROSS = 2000
 
 
-def paint_tree(
-    figure: Figure,
-    tree: _core.Tree,
-    *,
-    matrix: tuple[Sequence[str], Numbers] | None = None,
-    mass: Mapping[int, float] | None = None,
-) -> None:
-    """A tree, with a heat map of a named `matrix` beside it, or with circles of `mass` on its edges."""
+def height_of_tree(tree: _core.Tree, most_named: int = _MOST_NAMED) -> float:
+    """In inches."""
+    tips = len(_tip_names(tree.nodes()))
+    return max(_INCHES_PER_TIP * tips, 2.5) if tips <= most_named else _INCHES_WITHOUT_NAMES
+
+
+def paint_tree(figure: Figure, tree: _core.Tree, *, matrix: tuple[Sequence[str], Numbers] | None = None) -> None:
+    """A tree with its inner labels, and a heat map of a named `matrix` beside it."""
     nodes = tree.nodes()
-    inner = {parent for _, _, parent in nodes}
-    tips = [name for number, (name, _, _) in enumerate(nodes) if number not in inner]
-    named = len(tips) <= _MOST_NAMED
-    height = max(_INCHES_PER_TIP * len(tips), 2.5) if named else 12
+    tips = _tip_names(nodes)
+    height = height_of_tree(tree)
     widths = [6.0, min(height, 10)] if matrix else [8.0]
     figure.set_size_inches(sum(widths) + 2, height + 1)
     axes = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
-    _draw_branches(axes[0], nodes, named, mass or {})
-    axes[0].set_ylim(len(tips) - 0.5, -0.5)
+    depths, heights = _draw_branches(axes[0], nodes, len(tips) <= _MOST_NAMED)
+    inner = {parent for _, _, parent in nodes if parent is not None} if len(tips) <= _MOST_NAMED else set()
+    for node in sorted(node for node in inner if nodes[node][0]):
+        point = depths[node], heights[node]
+        axes[0].annotate(
+            label(nodes[node][0]), point, (2, 0), textcoords="offset points", va="center", size=6, color=BLUE
+        )
     if matrix:
         _draw_heat_map(figure, axes[1], tips, *matrix)
+
+
+def paint_placed_mass(figure: Figure, tree: _core.Tree, mass: Sequence[float], clades: CladeLabels) -> None:
+    figure.set_size_inches(10, height_of_tree(tree) + 1)
+    draw_placed_mass(figure.subplots(), tree, mass, clades, _MOST_NAMED)
+
+
+def draw_placed_mass(axes: Axes, tree: _core.Tree, mass: Sequence[float], clades: CladeLabels, most_named: int) -> None:
+    """A tree with a circle on each edge that has `mass`. With too many tips to name, it is labelled by `clades`."""
+    nodes = tree.nodes()
+    named = len(_tip_names(nodes)) <= most_named
+    depths, heights = _draw_branches(axes, nodes, named)
+    if not named:
+        for number, (_, first, last) in enumerate(clades):
+            axes.axhspan(first - 0.5, last + 0.5, color=BLUE, alpha=0.14 if number % 2 else 0.06, linewidth=0)
+        axes.set_yticks([(first + last) / 2 for _, first, last in clades], [label(name) for name, _, _ in clades])
+    placed = [(node, parent) for node, (_, _, parent) in enumerate(nodes) if parent is not None and mass[node]]
+    if placed:
+        most = max(mass)
+        middles = (
+            [(depths[node] + depths[parent]) / 2 for node, parent in placed],
+            [heights[node] for node, _ in placed],
+        )
+        areas = [400 * mass[node] / most for node, _ in placed]
+        axes.scatter(*middles, s=areas, color=MARK, alpha=0.6, linewidths=0, clip_on=False, zorder=3)
+        axes.set_title(f"The area of a circle is the mass placed on its edge; the largest is {most:,.1f}")
 
 
 def paint_matrix(figure: Figure, rows: Sequence[str], columns: Sequence[str], values: Numbers) -> None:
@@ -57,7 +91,13 @@ def paint_matrix(figure: Figure, rows: Sequence[str], columns: Sequence[str], va
     figure.colorbar(image, ax=axes, label="distance", shrink=0.5)
 
 
-def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass: Mapping[int, float]) -> None:
+def _tip_names(nodes: list[_core.NodeFields]) -> list[str]:
+    inner = {parent for _, _, parent in nodes}
+    return [name for number, (name, _, _) in enumerate(nodes) if number not in inner]
+
+
+def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool) -> tuple[list[float], list[float]]:
+    """Returns each node's place, across and down."""
     depth = [0.0] * len(nodes)
     children: list[list[int]] = [[] for _ in nodes]
     tips = 0
@@ -73,7 +113,7 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
     corners = [[(depth[up], height[up]), (depth[up], height[down]), (depth[down], height[down])] for down, up in edges]
     axes.add_collection(LineCollection(corners, colors=INK, linewidths=0.9 if named else 0.4))
     right = max(*depth, 1e-9) * 1.02
-    axes.set(xlim=(-0.02 * right, right), yticks=[], xlabel="distance")
+    axes.set(xlim=(-0.02 * right, right), ylim=(tips - 0.5, -0.5), yticks=[], xlabel="distance")
     axes.spines[["left", "top", "right"]].set_visible(False)
     if named:
         leaves = [number for number, below in enumerate(children) if not below]
@@ -86,30 +126,8 @@ def _draw_branches(axes: Axes, nodes: list[_core.NodeFields], named: bool, mass:
             linestyles=":",
         )
         axes.set_yticks(range(tips), [label(nodes[tip][0]) for tip in leaves])
-        axes.tick_params(axis="y", left=False, labelleft=False, labelright=True)
-        for number in (number for number, below in enumerate(children) if below and nodes[number][0] and not mass):
-            axes.annotate(
-                label(nodes[number][0]),
-                (depth[number], height[number]),
-                (2, 0),
-                textcoords="offset points",
-                va="center",
-                size=6,
-                color=BLUE,
-            )
-    if mass:
-        placed = [(down, up) for down, up in edges if mass.get(down)]
-        most = max(mass.values())
-        middles = [(depth[down] + depth[up]) / 2 for down, up in placed], [height[down] for down, _ in placed]
-        axes.scatter(
-            *middles,
-            s=[400 * mass[down] / most for down, _ in placed],
-            color=MARK,
-            alpha=0.6,
-            linewidths=0,
-            clip_on=False,
-        )
-        axes.set_title(f"The area of a circle is the mass placed on its edge; the largest is {most:,.1f}")
+    axes.tick_params(axis="y", left=False, labelleft=False, labelright=True)
+    return depth, height
 
 
 def _draw_heat_map(figure: Figure, axes: Axes, tips: list[str], names: Sequence[str], values: Numbers) -> None:

@@ -5,5 +5,7 @@ from .pairs import GenomePairs as GenomePairs
 from .pairs import distance_pairs as distance_pairs
 from .placements import Placements as Placements
 from .placements import place as place
+from .samples import PlacedSamples as PlacedSamples
+from .samples import place_samples as place_samples
 from .trees import Tree as Tree
 from .trees import build_tree as build_tree

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from rankseq import _core
-from rankseq.errors import UsageError, warn_of
+from rankseq.errors import UsageError, few, warn_of
 from rankseq.index import GenomeSet, genome_set_of
 from rankseq.io.genomes import Genomes, open_genomes
-from rankseq.io.output import Destination, open_stored
+from rankseq.io.output import Destination, open_output, open_stored
 from rankseq.io.sequences import Path, is_path
 from rankseq.io.trees import from_biopython, read_core_tree
 from rankseq.phylo.trees import Tree
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 #: The path of a Newick file, or a tree.
 AnyTree: TypeAlias = "Path | Tree | BaseTree.Tree"
 
+# Fitted lengths stop at 3 substitutions per site, where nothing is left of a relationship.
+_UNRELATED_LENGTH = 2.9
 _METHODS = {
     "given alignment": "the references are aligned; placing by likelihood",
     "own alignment": "the references are unaligned; placing by likelihood on an alignment made for them",
@@ -64,7 +66,9 @@ class Backbone(GenomeSet):
     ) -> None:
         paths = [tree] if is_path(tree) else []
         if references is None:
-            if not is_path(tree) or nearest:
+            if nearest and is_path(tree):
+                raise UsageError("nearest needs the tree and its references, since a saved backbone has its method")
+            if not is_path(tree):
                 raise UsageError("give the tree and its references, or the path of a saved backbone as it is")
             self._core = _core.Backbone.open(tree, thread_count(threads))
         else:
@@ -72,7 +76,7 @@ class Backbone(GenomeSet):
             opened, files = _open_references(references, threads)
             paths += files
             self._core, notes = _core.Backbone.prepare(parsed, opened, nearest, thread_count(threads))
-            warn_of(notes)
+            warn_of([*notes, *_notes_on_far_tips(self._core)])
         super().__init__(self._core.reference(), paths)
 
     @property
@@ -95,10 +99,23 @@ class Backbone(GenomeSet):
         with open_stored(destination, self.files) as file:
             self._core.save(file)
 
+    def write_alignment(self, destination: Destination) -> None:
+        """Writes the references as aligned FASTA."""
+        with open_output(destination, self.files) as file:
+            self._core.write_alignment(file)
+
     def describe(self) -> str:
         model = self._core.model()
         fitted = " ({:,} columns, GTR with gamma shape {:.2f}, log-likelihood {:.0f})".format(*model) if model else ""
         return f"{super().describe()}; {_METHODS[self.basis]}{fitted}"
+
+
+def _notes_on_far_tips(backbone: _core.Backbone) -> list[str]:
+    nodes = backbone.tree().nodes() if backbone.model() else []
+    inner = {parent for _, _, parent in nodes}
+    far = [name for at, (name, length, _) in enumerate(nodes) if (length or 0) > _UNRELATED_LENGTH and at not in inner]
+    advice = "Are they reversed, misaligned or of another gene?"
+    return [f"{len(far):,} reference(s) look unrelated to the others: {few(far)}. {advice}"] if far else []
 
 
 def _unpickle(saved: bytes, files: list[Path]) -> Backbone:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 import json
 import os
@@ -10,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
-from rankseq import _core
+from rankseq import _core, draw
 from rankseq.draw.page import Page
 from rankseq.errors import UsageError, warn_of
 from rankseq.index import GenomeSet
@@ -21,15 +22,20 @@ from rankseq.io.reads import open_reads
 from rankseq.io.results import Columns, Result
 from rankseq.io.sequences import Path, Sequences, is_path
 from rankseq.io.table import open_streamed_table
-from rankseq.io.taxonomy import least_identity, read_taxonomy
+from rankseq.io.taxonomy import Taxonomy
+from rankseq.phylo import composition
 from rankseq.phylo.backbone import AnyTree, Backbone, as_backbone
+from rankseq.phylo.composition import Lineage
 from rankseq.phylo.trees import Tree
 from rankseq.settings import thread_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_NUMBER_COLUMNS = range(1, 8)
+    from rankseq.io.table import TableLike
+
+# From `count` to `edpl`, and `probability`.
+_NUMBER_COLUMNS = (*range(1, 8), 11)
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,9 @@ class Placements(Result):
     queries, placed : int
         How many queries there were, and how many belong on the tree.
     mass : list of float
-        For each edge, the weights that queries give it, times their counts.
+        For each edge, the queries that lie on it. Each is shared among its places by their probabilities.
+    taxa : dict
+        With a taxonomy, the number of queries by lineage, which is a tuple of (rank, taxon) from the top down.
     grafted : Tree or None
         The tree with each query at its best place, if that was asked for.
 
@@ -65,7 +73,9 @@ class Placements(Result):
     queries: int
     placed: int
     mass: list[float]
+    taxa: dict[Lineage, int]
     grafted: Tree | None
+    _taxonomy: Taxonomy | None
     _held: _Held | None
     files: list[object]
 
@@ -92,9 +102,14 @@ class Placements(Result):
             file.write(self._results.jplace)
 
     def paint(self, figure: Figure) -> None:
-        from rankseq.draw.trees import paint_tree
+        from rankseq.draw.trees import paint_placed_mass
 
-        paint_tree(figure, self.backbone.tree._core, mass={edge: mass for edge, mass in enumerate(self.mass) if mass})
+        clades = composition.clade_labels(self.backbone, self._taxonomy)
+        paint_placed_mass(figure, self.backbone._core.tree(), self.mass, clades)
+
+    def draw(self, path: Path) -> None:
+        """The tree with the placed mass on its edges, as SVG, PDF or PNG by the suffix."""
+        draw.save(self.paint, path, self.files)
 
     def describe(self) -> str:
         counts = f"{self.placed:,} of {self.queries:,} queries placed; {self.queries - self.placed:,} do not belong"
@@ -109,28 +124,28 @@ class Placements(Result):
     def page(self) -> Page:
         import pandas
 
-        places = self._edge_names()
-        table = pandas.DataFrame({"edge": range(len(places)), "leads to": places, "mass": self.mass})
-        table = table.query("mass > 0").sort_values("mass", ascending=False, kind="stable")
-        answer = f"{self.placed:,} of {self.queries:,} queries belong on this tree"
-        if len(table):
-            share = table.mass.iloc[0] / table.mass.sum()
-            answer += f", and {share:.0%} of their weight is on the branch to {table['leads to'].iloc[0]}"
-        caption = "Each circle is the queries that were placed on a branch."
-        return Page("Placement", f"{answer}.", self.paint, caption, self.describe().splitlines(), {"Branches": table})
+        from rankseq.draw.communities import paint_taxa
 
-    def _edge_names(self) -> list[str]:
-        """For each edge, the tip or the group of tips that it leads to."""
-        below: dict[int, tuple[int, str, str]] = {}
-        for at, (name, _, parent) in enumerate(self.backbone.tree._core.nodes()):
-            count, first, last = below.setdefault(at, (1, name, name))
-            if parent is not None:
-                before, leftmost, _ = below.get(parent, (0, first, ""))
-                below[parent] = before + count, leftmost, last
-        return [
-            first if count == 1 else f"the group of {count:,} from {first} to {last}"
-            for count, first, last in map(below.__getitem__, range(len(self.mass)))
-        ]
+        tree = self.backbone._core.tree()
+        branches = pandas.DataFrame(
+            {"edge": range(len(self.mass)), "leads to": composition.edge_names(tree), "mass": self.mass}
+        )
+        branches = branches.query("mass > 0").sort_values("mass", ascending=False, kind="stable")
+        total = sum(self.taxa.values())
+        taxa = pandas.DataFrame(composition.lineage_columns(self.taxa)).assign(queries=list(self.taxa.values()))
+        rank, leading = composition.leading_taxa(self.taxa, self._taxonomy.ranks) if self._taxonomy else ("", [])
+        answer = f"{self.placed:,} of {self.queries:,} queries belong on this tree"
+        if leading:
+            answer += f": {composition.shares_in_words(leading, total)}"
+        elif len(branches):
+            share = branches.mass.iloc[0] / branches.mass.sum()
+            answer += f", and {share:.0%} of their mass is on the branch to {branches['leads to'].iloc[0]}"
+        shares = {taxon: count / total for taxon, count in leading}
+        clades = composition.clade_labels(self.backbone, self._taxonomy)
+        paint = functools.partial(paint_taxa, rank=rank, shares=shares, tree=tree, mass=self.mass, clades=clades)
+        caption = "Each circle is the queries that were placed on a branch."
+        tables = {"Taxa": taxa.sort_values("queries", ascending=False, kind="stable"), "Branches": branches}
+        return Page("Placement", f"{answer}.", paint, caption, self.describe().splitlines(), tables)
 
 
 def place(
@@ -142,8 +157,9 @@ def place(
     output: Destination | None = None,
     table: Destination | None = None,
     unplaced: Destination | None = None,
+    alignment: Destination | None = None,
     graft: bool = False,
-    taxonomy: Path | None = None,
+    taxonomy: TableLike | None = None,
     sample: str | None = None,
     nearest: bool = False,
     interleaved: bool | None = None,
@@ -164,9 +180,11 @@ def place(
     output, table, unplaced : path or binary file, optional
         For the jplace, the table and the names of the queries that do not belong. Given any of them, results are
         streamed in constant memory. Otherwise they are held in the result.
+    alignment : path or binary file, optional
+        For the references and the placed queries, as aligned FASTA.
     graft : bool
         Also make the tree with the queries on it.
-    taxonomy : path, optional
+    taxonomy : path or DataFrame, optional
         A table of the tips' taxa, by which the queries are named.
     sample : str, optional
         Place all reads together as one query of this name.
@@ -199,6 +217,7 @@ def place(
     if queries is None:
         raise TypeError("place needs queries")
     backbone = as_backbone(tree, references, nearest, threads)
+    taxa = composition.taxonomy_of(taxonomy, backbone)
     opened, paths = _open_queries(queries, mates, interleaved, sample)
     inputs: list[object] = [path for path in (queries, mates, taxonomy, *paths, *backbone.files) if is_path(path)]
     hold = output is None and table is None and unplaced is None
@@ -207,23 +226,23 @@ def place(
         "jplace": jplace if hold else None,
         "table": None,
         "unplaced": None,
+        "alignment": None,
         "hold": hold,
         "graft": graft,
         "invocation": command_line,
-        "ranks": None if taxonomy is None else _ranks(taxonomy, backbone),
     }
     with contextlib.ExitStack() as stack:
-        if output is not None:
-            outputs["jplace"] = stack.enter_context(open_output(output, inputs))
+        for name, destination in {"jplace": output, "unplaced": unplaced, "alignment": alignment}.items():
+            if destination is not None:
+                outputs[name] = stack.enter_context(open_output(destination, inputs))
         if table is not None:
             outputs["table"] = stack.enter_context(open_streamed_table(table, inputs, _NUMBER_COLUMNS))
-        if unplaced is not None:
-            outputs["unplaced"] = stack.enter_context(open_output(unplaced, inputs))
-        found = backbone._core.place(opened, outputs, thread_count(threads), progress)
+        found = backbone._core.place(opened, composition.core_lineages(taxa), outputs, thread_count(threads), progress)
     warn_of(found["notes"])
     grafted = None if found["grafted"] is None else Tree(found["grafted"], files=inputs)
     held = _Held(jplace.getvalue(), found["table"], found["unplaced"]) if hold else None
-    return Placements(backbone, found["queries"], found["placed"], found["mass"], grafted, held, inputs)
+    counts = composition.count_lineages(found["by_taxon"], taxa) if taxa else {}
+    return Placements(backbone, found["queries"], found["placed"], found["mass"], counts, grafted, taxa, held, inputs)
 
 
 def _open_queries(
@@ -238,16 +257,3 @@ def _open_queries(
     if sample is not None and not sample.strip():
         raise UsageError("the sample's name is empty")
     return (*open_reads(cast("Sequences", queries), mates), interleaved, sample and " ".join(sample.split())), []
-
-
-def _ranks(path: Path, backbone: Backbone) -> _core.RankFields:
-    taxonomy = read_taxonomy(path, list(backbone.genomes))
-    taxa = sorted({taxon for lineage in taxonomy.lineages for taxon in lineage if taxon})
-    numbers: dict[str | None, int] = {taxon: number for number, taxon in enumerate(taxa)}
-    longest = [1 - least_identity(rank) if least_identity(rank) else float("inf") for rank in taxonomy.ranks]
-    by_rank = [[numbers.get(taxon) for taxon in column] for column in zip(*taxonomy.lineages, strict=True)]
-    return (
-        list(zip(taxonomy.ranks, longest, strict=True)),
-        [" ".join(taxon.split()) for taxon in taxa],
-        by_rank,
-    )

@@ -27,14 +27,15 @@ type Opener = Box<dyn FnOnce() -> rankseq_core::Result<io::Reader> + Send>;
 
 impl GenomeFile<'_> {
     /// Paths are opened only in their turn: a folder may hold more files than a process may open.
+    pub fn opener(self) -> PyResult<Opener> {
+        Ok(match self {
+            Self::Opened(mut reader) => reader.take().map(|reader| Box::new(|| Ok(reader)))?,
+            Self::Path(path) => Box::new(move || io::Reader::new(io::Source::open(&path)?, Alphabet::Dna)),
+        })
+    }
+
     pub fn openers(files: Vec<(String, Self)>) -> PyResult<Vec<(String, Opener)>> {
-        let opener = |file: Self| -> PyResult<Opener> {
-            Ok(match file {
-                Self::Opened(mut reader) => reader.take().map(|reader| Box::new(|| Ok(reader)))?,
-                Self::Path(path) => Box::new(move || io::Reader::new(io::Source::open(&path)?, Alphabet::Dna)),
-            })
-        };
-        files.into_iter().map(|(name, file)| Ok((name, opener(file)?))).collect()
+        files.into_iter().map(|(name, file)| Ok((name, file.opener()?))).collect()
     }
 }
 

@@ -3,10 +3,13 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use rankseq_core::align::{Fragments, Layout};
-use rankseq_core::phylo::place::{self, Basis, Outputs, QuerySet, Ranks, References, TableRow};
+use rankseq_core::phylo::Matrix;
+use rankseq_core::phylo::place::{self, Basis, Outputs, PlacementRun, QuerySet, References, TableRow, TaxonKey};
+use rankseq_core::taxonomy::Taxonomy;
 
 use crate::align::layout;
 use crate::call::{PyWriter, run, run_with_progress};
+use crate::distances::PyMatrix;
 use crate::index::{GenomeFile, PyReference};
 use crate::io::Reader;
 use crate::tree::Tree;
@@ -24,8 +27,10 @@ enum Queries<'py> {
     Genomes(Vec<(String, GenomeFile<'py>)>),
 }
 
-/// The fields of `Ranks`.
-type PyRanks = (Vec<(String, f64)>, Vec<String>, Vec<Vec<Option<u32>>>);
+/// The ranks, and each genome's taxon at each.
+type Lineages = (Vec<String>, Vec<Vec<Option<String>>>);
+/// A file of reads, and that of their mates.
+type LaneFiles<'py> = (GenomeFile<'py>, Option<GenomeFile<'py>>);
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -33,21 +38,53 @@ struct PyOutputs {
     jplace: Option<Py<PyAny>>,
     table: Option<Py<PyAny>>,
     unplaced: Option<Py<PyAny>>,
+    alignment: Option<Py<PyAny>>,
     hold: bool,
     graft: bool,
-    ranks: Option<PyRanks>,
     invocation: String,
 }
 
 #[derive(IntoPyObject)]
-struct Placed {
+struct PlacedFields {
     queries: u64,
     placed: u64,
+    unplaced_count: u64,
     mass: Vec<f64>,
+    /// A taxon is a rank and a genome that belongs to it.
+    by_taxon: Vec<(Option<(usize, usize)>, u64)>,
+    by_central_edge: Vec<(usize, u64)>,
     grafted: Option<Tree>,
     table: PlacementColumns,
     unplaced: Vec<String>,
     notes: Vec<String>,
+}
+
+impl From<place::Placed> for PlacedFields {
+    fn from(found: place::Placed) -> Self {
+        let pair = |TaxonKey { rank, reference }| (rank, reference);
+        Self {
+            queries: found.queries,
+            placed: found.placed,
+            unplaced_count: found.unplaced_count,
+            mass: found.mass.by_edge,
+            by_taxon: found.by_taxon.into_iter().map(|(taxon, count)| (taxon.map(pair), count)).collect(),
+            by_central_edge: found.by_central_edge.into_iter().collect(),
+            grafted: found.grafted.map(|tree| Tree(Arc::new(tree))),
+            table: found.rows.into(),
+            unplaced: found.unplaced,
+            notes: found.notes,
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+struct SampleFields {
+    /// Without their mass.
+    samples: Vec<PlacedFields>,
+    /// Of all samples together.
+    mass: Vec<f64>,
+    /// Between those that have any mass.
+    distances: PyMatrix,
 }
 
 #[derive(IntoPyObject)]
@@ -63,6 +100,8 @@ struct PlacementColumns {
     tip: Vec<String>,
     rank: Vec<String>,
     taxon: Vec<String>,
+    probability: Vec<f64>,
+    new_rank: Vec<String>,
 }
 
 impl From<Vec<TableRow>> for PlacementColumns {
@@ -79,6 +118,8 @@ impl From<Vec<TableRow>> for PlacementColumns {
             tip: rows.iter().map(|row| row.tip.clone()).collect(),
             rank: rows.iter().map(|row| row.rank.clone()).collect(),
             taxon: rows.iter().map(|row| row.taxon.clone()).collect(),
+            probability: rows.iter().map(|row| row.probability.unwrap_or(f64::NAN)).collect(),
+            new_rank: rows.iter().map(|row| row.new_rank.clone()).collect(),
         }
     }
 }
@@ -137,7 +178,7 @@ impl Backbone {
 
     /// The columns, the shape of the gamma distribution and the tree's log-likelihood.
     fn model(&self) -> Option<(usize, f64, f64)> {
-        self.0.likelihood.as_ref().map(|fitted| {
+        self.0.aligned.as_ref().map(|aligned| &aligned.likelihood).map(|fitted| {
             (fitted.reconstruction.columns.len(), fitted.reconstruction.model.alpha, fitted.tree_log_likelihood)
         })
     }
@@ -146,19 +187,19 @@ impl Backbone {
         &self,
         py: Python,
         queries: Queries,
+        taxonomy: Option<Lineages>,
         outputs: PyOutputs,
         threads: usize,
         progress: Option<Bound<PyAny>>,
-    ) -> PyResult<Placed> {
+    ) -> PyResult<PlacedFields> {
         let (reads, files) = match queries {
             Queries::Reads(mut reads, mates, interleaved, sample) => {
                 (Some((sample, layout(&mut reads, mates, interleaved)?)), Vec::new())
             }
             Queries::Genomes(files) => (None, GenomeFile::openers(files)?),
         };
-        let PyOutputs { jplace, table, unplaced, hold, graft, ranks, invocation } = outputs;
-        let [jplace, table, unplaced] = [jplace, table, unplaced].map(|file| file.map(PyWriter));
-        let ranks = ranks.map(|(ranks, taxa, of_genomes)| Ranks { ranks, taxa, of_genomes });
+        let PyOutputs { jplace, table, unplaced, alignment, hold, graft, invocation } = outputs;
+        let [jplace, table, unplaced, alignment] = [jplace, table, unplaced, alignment].map(|file| file.map(PyWriter));
         let backbone = self.0.clone();
         run_with_progress(py, threads, progress, move || {
             let genomes = files
@@ -167,18 +208,67 @@ impl Backbone {
             let sets = reads.map(Ok).into_iter().chain(genomes).map(|set: rankseq_core::Result<_>| {
                 set.and_then(|(sample, layout)| Ok(QuerySet { sample, fragments: Fragments::new(layout)? }))
             });
-            let outputs = Outputs { jplace, table, unplaced, hold, graft, ranks, invocation };
-            let place::Placed { queries, placed, mass, grafted, rows, unplaced, notes } =
-                place::place_stream(&backbone, sets, outputs)?;
-            Ok(Placed {
-                queries,
-                placed,
-                mass,
-                grafted: grafted.map(|tree| Tree(Arc::new(tree))),
-                table: rows.into(),
-                unplaced,
-                notes,
-            })
+            let outputs = Outputs { jplace, table, unplaced, alignment, hold, graft, invocation };
+            Ok(start_run(&backbone, taxonomy)?.place(sets, outputs)?.into())
         })
     }
+
+    fn place_samples(
+        &self,
+        py: Python,
+        samples: Vec<(String, Vec<LaneFiles>)>,
+        taxonomy: Option<Lineages>,
+        interleaved: Option<bool>,
+        threads: usize,
+        progress: Option<Bound<PyAny>>,
+    ) -> PyResult<SampleFields> {
+        let lane_openers =
+            |(reads, mates): LaneFiles| Ok((reads.opener()?, mates.map(GenomeFile::opener).transpose()?));
+        let with_openers = |(name, lanes): (String, Vec<LaneFiles>)| {
+            Ok((name, lanes.into_iter().map(lane_openers).collect::<PyResult<Vec<_>>>()?))
+        };
+        let samples = samples.into_iter().map(with_openers).collect::<PyResult<Vec<_>>>()?;
+        let backbone = self.0.clone();
+        run_with_progress(py, threads, progress, move || {
+            let run = start_run(&backbone, taxonomy)?;
+            let mut fields = Vec::new();
+            let mut mass = vec![0.0; backbone.tree.root()];
+            let mut names = Vec::new();
+            let mut integrals = Vec::new();
+            for (name, lanes) in samples {
+                let sets = lanes.into_iter().map(|(reads, mates)| {
+                    let layout = Layout { reads: reads()?, mates: mates.map(|open| open()).transpose()?, interleaved };
+                    Ok(QuerySet { sample: None, fragments: Fragments::new(layout)? })
+                });
+                let mut found = run.place(sets, Outputs::<PyWriter>::default())?;
+                let own = std::mem::take(&mut found.mass);
+                if own.by_edge.iter().any(|&mass| mass > 0.0) {
+                    mass.iter_mut().zip(&own.by_edge).for_each(|(total, own)| *total += own);
+                    names.push(name);
+                    integrals.push(own.integrals(&backbone.tree));
+                }
+                fields.push(found.into());
+            }
+            let values = place::kantorovich_rubinstein(&integrals)?;
+            let matrix = Matrix {
+                rows: names.clone(),
+                columns: names,
+                values,
+                aligned_fractions: Vec::new(),
+                symmetric: true,
+                first_row: None,
+                continues: false,
+            };
+            Ok(SampleFields { samples: fields, mass, distances: PyMatrix(Arc::new(matrix)) })
+        })
+    }
+
+    fn write_alignment(&self, py: Python, file: Py<PyAny>) -> PyResult<()> {
+        let backbone = self.0.clone();
+        run(py, 1, move || backbone.write_alignment(&mut PyWriter(file)))
+    }
+}
+
+fn start_run(backbone: &place::Backbone, taxonomy: Option<Lineages>) -> rankseq_core::Result<PlacementRun<'_>> {
+    PlacementRun::new(backbone, taxonomy.map(|(ranks, lineages)| Taxonomy::new(ranks, &lineages)))
 }

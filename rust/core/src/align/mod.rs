@@ -55,6 +55,7 @@ pub use mapper::Mapper;
 pub use options::{Circular, Mode, Options, SeedMode};
 pub use output::fragment_name;
 pub use pair::InsertSizes;
+pub use quality::background_log_likelihood;
 pub use query::{LONGEST_READ, LONGEST_SHORT_READ, Query};
 pub use run::{
     Bins, Coverage, Fragments, Layout, Summary, align_batch, align_stream, insert_sizes, normalise_read,

@@ -80,7 +80,7 @@ impl<'a> GenomeMapper<'a> {
         }
     }
 
-    /// The best alignment of a short read among the few genomes of least LRD, if it beats chance.
+    /// The best alignment of a short read among the few genomes of least LRD. It may be chance.
     pub fn align_to_nearest(&mut self, bases: &[u8]) -> Option<Alignment> {
         self.search(bases);
         let mut best: Option<Alignment> = None;
@@ -97,7 +97,12 @@ impl<'a> GenomeMapper<'a> {
                 break;
             }
         }
-        best.filter(|hit| beats_chance(hit, &self.query, self.context))
+        best
+    }
+
+    /// Whether an alignment of the last read beats chance.
+    pub fn beats_chance(&self, hit: &Alignment) -> bool {
+        beats_chance(hit, &self.query, self.context)
     }
 
     /// The gapped alignment of a piece at one of its places, with its edits counted.

@@ -54,6 +54,15 @@ impl AnchorList {
     }
 }
 
+/// Which seeds a round follows.
+#[derive(Clone, Copy)]
+pub enum AnchorSeeds<'a> {
+    RareWords,
+    /// Of each frequent word, also its first few hits. They lead to some copy of a repeat, and not to the best.
+    AllWords,
+    Spaced(&'a Seeded<SpacedSeeds>),
+}
+
 pub struct AnchorFinder<'a> {
     index: &'a Index,
     anchors: AnchorList,
@@ -67,15 +76,16 @@ impl<'a> AnchorFinder<'a> {
         Self { index, anchors: AnchorList::default(), seeds: Vec::new(), found: Vec::new() }
     }
 
-    /// Fills `anchors`, by strand and position in the reference, from the spaced seeds if given and else from the
-    /// contiguous ones. Returns the fraction of the seeds that were too frequent to follow.
-    pub fn find(&mut self, query: &Query, spaced: Option<&'a Seeded<SpacedSeeds>>) -> f32 {
+    /// Fills `anchors`, by strand and position in the reference. Returns the fraction of the seeds that were too
+    /// frequent to follow.
+    pub fn find(&mut self, query: &Query, seeds: AnchorSeeds<'a>) -> f32 {
         self.anchors.all.clear();
         self.anchors.latest.clear();
         self.anchors.latest.resize(ANCHORING.diagonal_slots, 0);
-        let repetitive_fraction = match spaced {
-            Some(spaced) => self.follow_spaced(query, spaced),
-            None => self.follow_words(query),
+        let repetitive_fraction = match seeds {
+            AnchorSeeds::Spaced(spaced) => self.follow_spaced(query, spaced),
+            AnchorSeeds::RareWords => self.follow_words(query, false),
+            AnchorSeeds::AllWords => self.follow_words(query, true),
         };
         // One word compares faster than the fields do. Past its 27 bits, a position in the read breaks no ties.
         self.anchors.all.sort_unstable_by_key(|anchor| {
@@ -88,9 +98,9 @@ impl<'a> AnchorFinder<'a> {
         &self.anchors.all
     }
 
-    fn follow_words(&mut self, query: &Query) -> f32 {
+    fn follow_words(&mut self, query: &Query, sample_frequent: bool) -> f32 {
         let Seeded { seeding, table } = &self.index.words;
-        let repetitive_fraction = self.look_up(query, false, seeding, table, ANCHORING.hits_per_word);
+        let repetitive_fraction = self.look_up(query, false, seeding, table, ANCHORING.hits_per_word, sample_frequent);
         for (seed, hits) in &self.found {
             for &hit in *hits {
                 let (offset, reverse) = orient(seed, hit, seeding.span(), query.len());
@@ -104,7 +114,8 @@ impl<'a> AnchorFinder<'a> {
         let reference = self.index.reference.planes();
         let mut repetitive_fraction = 0.0;
         for reverse in [false, true] {
-            repetitive_fraction += self.look_up(query, reverse, seeding, table, ANCHORING.hits_per_spaced_seed) / 2.0;
+            repetitive_fraction +=
+                self.look_up(query, reverse, seeding, table, ANCHORING.hits_per_spaced_seed, false) / 2.0;
             vectorized!(_ => for (seed, hits) in &self.found {
                 let offset = seed.position - Packed::START;
                 let flanks = ReadFlanks::around(query.strand(reverse), offset, seeding.span());
@@ -128,6 +139,7 @@ impl<'a> AnchorFinder<'a> {
         seeding: &impl Seeding,
         table: &'a SeedTable,
         hits_per_seed: usize,
+        sample_frequent: bool,
     ) -> f32 {
         self.seeds.clear();
         self.found.clear();
@@ -148,12 +160,13 @@ impl<'a> AnchorFinder<'a> {
         };
         let max_hits = (1..=ANCHORING.max_hits).take_while(is_affordable).count();
         let before = self.found.len();
-        if self.found.iter().any(|(_, hits)| hits.len() <= max_hits) {
+        if !sample_frequent && self.found.iter().any(|(_, hits)| hits.len() <= max_hits) {
             self.found.retain(|(_, hits)| hits.len() <= max_hits);
             return (before - self.found.len()) as f32 / self.seeds.len() as f32;
         }
-        // The whole read lies in a repeat of many copies, and gets the first few.
-        self.found.iter_mut().for_each(|(_, hits)| *hits = &hits[..hits_per_seed.min(hits.len())]);
+        // The read lies in a repeat of many copies, and gets the first few.
+        let frequent = self.found.iter_mut().filter(|(_, hits)| hits.len() > max_hits);
+        frequent.for_each(|(_, hits)| *hits = &hits[..hits_per_seed.min(hits.len())]);
         1.0
     }
 }

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::anchors::{AnchorFinder, ChainAnchor};
+use super::anchors::{AnchorFinder, AnchorSeeds, ChainAnchor};
 use super::parameters::{ANCHORING, CHAINING};
 use crate::align::aligner::MapContext;
 use crate::align::kernel::MAX_ROWS;
 use crate::align::query::Query;
 use crate::align::trace::trace;
-use crate::index::{Index, Reference, Seeded};
-use crate::pmer::{Seeding, SpacedSeeds};
+use crate::index::{Index, Reference};
+use crate::pmer::Seeding;
 
 #[derive(Clone, Debug)]
 pub struct Chain {
@@ -48,9 +48,9 @@ impl<'a> Chainer<'a> {
         }
     }
 
-    /// Chains the hits of the spaced seeds if given, and else those of the contiguous ones.
-    pub fn chain(&mut self, context: MapContext, query: &Query, spaced: Option<&'a Seeded<SpacedSeeds>>) {
-        self.repetitive_fraction = self.finder.find(query, spaced);
+    pub fn chain(&mut self, context: MapContext, query: &Query, seeds: AnchorSeeds<'a>) {
+        let spaced = if let AnchorSeeds::Spaced(spaced) = seeds { Some(spaced) } else { None };
+        self.repetitive_fraction = self.finder.find(query, seeds);
         self.link(context.reference());
         let span = spaced.map_or(context.aligner.index.words.seeding.span(), |spaced| spaced.seeding.span());
         self.collect_chains((CHAINING.min_seeds * span).min(CHAINING.sufficient_score) as i32);
@@ -184,7 +184,7 @@ mod tests {
         let source = [&genome[..2000], &genome[2500..4500], &reverse_complement(&genome[9000..10_000])].concat();
         let aligner = aligner(&[genome], Mode::Fast);
         let mut chainer = Chainer::new(&aligner.index);
-        chainer.chain(aligner.context().unwrap(), &query(&mutate(&mut rng, &source, 0.05)), None);
+        chainer.chain(aligner.context().unwrap(), &query(&mutate(&mut rng, &source, 0.05)), AnchorSeeds::RareWords);
         let outline = |chain: &Chain| {
             let anchors = &chainer.chained[chain.anchors.clone()];
             assert!(anchors.is_sorted_by(|a, b| a.query < b.query && a.target < b.target && a.reverse == b.reverse));

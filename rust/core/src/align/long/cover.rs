@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::anchors::ChainAnchor;
+use super::anchors::{AnchorSeeds, ChainAnchor};
 use super::chain::{Chain, Chainer};
 use super::fill::{ChainFiller, without_stray_ends};
 use super::parameters::COVERING;
@@ -28,25 +28,40 @@ struct AlignedChain {
     leftovers: Vec<Chain>,
 }
 
-impl LongRead<'_, '_> {
+impl<'a> LongRead<'a, '_> {
     /// Replaces `hits` with alignments of parts of the read that do not overlap, best first.
     pub fn align(&mut self, hits: &mut Vec<Alignment>) {
-        self.chainer.chain(self.context, self.query, None);
-        self.cover(hits);
-        if self.context.spaced.is_some() && !self.is_well_aligned(hits) {
+        hits.clear();
+        let whole: Vec<Range<usize>> = std::iter::once(0..self.query.len()).collect();
+        let open = self.cover(AnchorSeeds::RareWords, whole.clone(), hits);
+        let unaligned: usize = open.iter().map(Range::len).sum();
+        if self.chainer.repetitive_fraction < 1.0
+            && self.chainer.repetitive_fraction > COVERING.repetitive_to_sample
+            && COVERING.unaligned_to_sample.is_exceeded_by(unaligned, self.query.len())
+        {
+            trace!(
+                self.context,
+                self.query, Seed, "that leaves much unaligned: trying some hits of the frequent seeds"
+            );
+            self.cover(AnchorSeeds::AllWords, open, hits);
+        }
+        if let Some(spaced) = self.context.spaced.filter(|_| !self.is_well_aligned(hits)) {
             trace!(self.context, self.query, Seed, "that leaves much unaligned or diverged: starting again");
-            self.chainer.chain(self.context, self.query, self.context.spaced);
-            self.cover(hits);
+            let earlier = std::mem::take(hits);
+            self.cover(AnchorSeeds::Spaced(spaced), whole, hits);
+            // Among many copies, the spaced seeds may all be too frequent.
+            if total_score(&earlier) > total_score(hits) {
+                *hits = earlier;
+            }
         }
         hits.sort_by_key(|hit| -hit.score);
     }
 
     fn is_well_aligned(&self, hits: &[Alignment]) -> bool {
         let aligned: usize = hits.iter().map(|hit| hit.query.len()).sum();
-        let score: i64 = hits.iter().map(|hit| hit.score as i64).sum();
         let perfect_score = self.context.scoring(self.query).matched as i64 * aligned as i64;
         COVERING.sufficient_coverage.is_reached_by(aligned, self.query.len())
-            && COVERING.sufficient_score.is_reached_by(score, perfect_score)
+            && COVERING.sufficient_score.is_reached_by(total_score(hits), perfect_score)
     }
 
     /// The part of the read that a chain spans, counted on the read as given.
@@ -62,10 +77,14 @@ impl LongRead<'_, '_> {
         Candidate { reverse, contig, start: target - self.context.reference().contigs[contig].offset as i64 }
     }
 
-    fn cover(&mut self, hits: &mut Vec<Alignment>) {
-        hits.clear();
-        // The parts of the read that are still unaligned, in order.
-        let mut open: Vec<Range<usize>> = std::iter::once(0..self.query.len()).collect();
+    /// Adds alignments within the `open` parts of the read, which are in order. Returns the parts that are left.
+    fn cover(
+        &mut self,
+        seeds: AnchorSeeds<'a>,
+        mut open: Vec<Range<usize>>,
+        hits: &mut Vec<Alignment>,
+    ) -> Vec<Range<usize>> {
+        self.chainer.chain(self.context, self.query, seeds);
         let mut next = 0;
         while next < self.chainer.chains.len() && !open.is_empty() && checkpoint().is_ok() {
             let chain = self.chainer.chains[next].clone();
@@ -87,6 +106,7 @@ impl LongRead<'_, '_> {
                 hits.push(hit);
             }
         }
+        open
     }
 
     /// Aligns a chain and its close rivals, which are among the chains from `next` on, within an open `part` of the
@@ -184,6 +204,10 @@ impl LongRead<'_, '_> {
         let runs = [0..inside.start, first_unused..anchors.len()].into_iter().filter(|run| run.len() > 1);
         Some(AlignedChain { hit, leftovers: runs.map(leftover).collect() })
     }
+}
+
+fn total_score(hits: &[Alignment]) -> i64 {
+    hits.iter().map(|hit| hit.score as i64).sum()
 }
 
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> usize {

@@ -93,6 +93,10 @@ pub const FILLING: FillParameters = FillParameters {
 };
 
 pub struct CoverParameters {
+    /// If more than this share of the seeds were too frequent to follow, and more than this much of the read is
+    /// left unaligned, some hits of those seeds are tried. Otherwise a gene would be lost among hundreds of relatives.
+    pub repetitive_to_sample: f32,
+    pub unaligned_to_sample: Fraction,
     /// Spaced seeds are not tried if contiguous ones align this much of the read...
     pub sufficient_coverage: Fraction,
     /// ...with this much of a perfect score. Trying them anyway takes five times as long on HiFi reads.
@@ -113,6 +117,8 @@ pub struct CoverParameters {
 }
 
 pub const COVERING: CoverParameters = CoverParameters {
+    repetitive_to_sample: 0.05,
+    unaligned_to_sample: Fraction(1, 4),
     sufficient_coverage: Fraction(19, 20),
     sufficient_score: Fraction(3, 4),
     min_part: 40,

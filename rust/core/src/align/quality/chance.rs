@@ -2,15 +2,21 @@
 //!
 //! The expected number of chance alignments is `K * m * n * exp(-lambda * score)` (Karlin and Altschul 1990). Lambda
 //! follows the composition of the aligned bases, so that AT-rich and low-complexity reads have to score more.
+//!
+//! That holds them to too much, since fixed scores give a match of two rare bases no more than any other. So an
+//! alignment that fails is judged again by a likelihood ratio: the read as a relative of the reference, against the
+//! read on its own. Chance reaches a ratio of r at fewer than one place in r, whatever the composition.
 
+use super::background::background_log_likelihood;
 use super::parameters::QUALITY;
 use crate::align::aligner::MapContext;
-use crate::align::alignment::Alignment;
+use crate::align::alignment::{Alignment, Op};
 use crate::align::kernel::edits_and_score;
 use crate::align::query::Query;
 use crate::align::scoring::Scoring;
 use crate::align::trace::trace;
-use crate::seq::{Block, low_bits};
+use crate::index::ContigView;
+use crate::seq::{Block, Packed, UNKNOWN, low_bits};
 
 /// Whether a search of the whole reference would seldom find an alignment as good by chance.
 #[inline]
@@ -60,7 +66,55 @@ pub fn nats_above_chance(searched_bases: u64, hit: &Alignment, query: &Query, co
         nats = nats.max(nats_per_point(strict) * strict_score as f32);
     }
     // Both strands are searched.
-    nats - (QUALITY.karlin_k * 2.0 * query.len() as f32 * searched_bases as f32 / scoring.max_evalue).ln()
+    let needed = (2.0 * query.len() as f32 * searched_bases as f32 / scoring.max_evalue).ln();
+    let margin = nats - needed - QUALITY.karlin_k.ln();
+    if margin >= 0.0 {
+        return margin;
+    }
+    let related = log_likelihood_ratio(hit, read, &contig, in_read);
+    let by_composition: f32 = in_read.iter().filter(|&&share| share > 0.0).map(|share| share * share.ln()).sum();
+    if related < needed {
+        return margin;
+    }
+    let codes = &read.codes()[hit.query.clone()];
+    let known = codes.iter().filter(|&&code| code != UNKNOWN).count() as f32;
+    margin.max(related + known * by_composition - background_log_likelihood(codes) - needed)
+}
+
+/// The logarithm of how much likelier the aligned bases are as a relative of the contig than as draws from their own
+/// `frequencies`.
+fn log_likelihood_ratio(hit: &Alignment, read: &Packed, contig: &ContigView, frequencies: [f32; 4]) -> f32 {
+    // By the read's base: matches, transitions and transversions.
+    let mut pairs = [[0; 3]; 4];
+    let mut gaps = 0.0;
+    for (step, ours, theirs) in hit.steps() {
+        let len = step.len as usize;
+        if step.op != Op::Match {
+            let extend = QUALITY.gap_extend_chance;
+            gaps += (QUALITY.gap_open_chance * (1.0 - extend)).ln() + (len - 1) as f32 * extend.ln();
+            continue;
+        }
+        gaps -= 2.0 * QUALITY.gap_open_chance * len as f32;
+        for offset in (0..len).step_by(64) {
+            let bases = read.window((ours + offset) as isize).masked(low_bits(len - offset));
+            let facing = contig.window(theirs + offset as i64);
+            let (same, same_ring) = (bases.matches(facing), bases.same_ring(facing));
+            for (kind, mask) in [same, same_ring & !same, facing.known & !same_ring].into_iter().enumerate() {
+                pairs.iter_mut().zip(bases.masked(mask).composition()).for_each(|(pairs, count)| pairs[kind] += count);
+            }
+        }
+    }
+    let at_divergence = |redrawn: f32| {
+        let of_base = |base: usize| {
+            let anywhere = redrawn * (1.0 - QUALITY.within_ring_share);
+            let in_ring = anywhere + redrawn * QUALITY.within_ring_share / (frequencies[base] + frequencies[base ^ 2]);
+            let ratios = [in_ring + (1.0 - redrawn) / frequencies[base], in_ring, anywhere];
+            ratios.iter().zip(pairs[base]).map(|(ratio, count)| count as f32 * ratio.ln()).sum::<f32>()
+        };
+        (0..4).filter(|&base| frequencies[base] > 0.0).map(of_base).sum::<f32>()
+    };
+    let best = QUALITY.divergences.map(at_divergence).into_iter().fold(f32::NEG_INFINITY, f32::max);
+    best + gaps - (QUALITY.divergences.len() as f32).ln()
 }
 
 /// The shares of A, C, G and T among `len` bases, where `window(i)` gives the 64 from position `i` on.

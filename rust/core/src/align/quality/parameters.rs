@@ -16,6 +16,15 @@ pub struct QualityParameters {
     /// Below this lambda the scores cannot tell related from unrelated bases, as in a run of purines where
     /// transitions are cheap. The alignment is then also scored strictly.
     pub min_useful_lambda: f32,
+    /// The test by likelihood tries each of these shares of sites at which the read's base is drawn anew...
+    pub divergences: [f32; 3],
+    /// ...from the same ring at this share of them, which makes transitions about twice as common as transversions.
+    pub within_ring_share: f32,
+    /// In that test, a gap on a given side opens at a site with this chance, and goes on with this one.
+    pub gap_open_chance: f32,
+    pub gap_extend_chance: f32,
+    /// A Markov chain of the read starts each context with this many bases of the read's composition.
+    pub context_pseudocount: f64,
     /// An alignment of this many bases that earns `close_match_score` of a perfect score beats chance whatever its
     /// composition, so that reads of microsatellites map.
     pub close_match_length: usize,
@@ -48,6 +57,11 @@ pub const QUALITY: QualityParameters = QualityParameters {
     gap_correction_quadratic: 0.8,
     newton_steps: 4,
     min_useful_lambda: 0.1,
+    divergences: [0.08, 0.25, 0.5],
+    within_ring_share: 0.6,
+    gap_open_chance: 0.01,
+    gap_extend_chance: 0.5,
+    context_pseudocount: 3.0,
     close_match_length: 50,
     close_match_score: Fraction(4, 5),
     certain_matches: 60,

@@ -7,24 +7,29 @@ use std::sync::Arc;
 use bytemuck::{bytes_of, cast_slice};
 use rustc_hash::FxHashMap;
 
+use super::calibration::{self, Calibration, Coefficients};
 use super::columns::{Columns, is_alignment};
 use super::least_squares::rescaled;
+use super::leave_out::known_placements;
 use super::likelihood::{Likelihood, Reconstruction};
 use super::site_patterns::SitePatterns;
 use crate::align::{Aligner, Options};
 use crate::error::with_commas;
-use crate::index::{Index, Reference};
+use crate::index::{Index, Reference, Seeded};
 use crate::io::{Batch, Given, Reader};
+use crate::pmer::SpacedSeeds;
 use crate::seq::Alphabet;
 use crate::store::{self, Kind, Stored};
 use crate::tree::{Tree, newick};
 use crate::{Error, Result};
 
-const KIND: Kind = Kind { tag: b"PLACE\0\0\0", version: 1, description: "a prepared reference for placement" };
+const KIND: Kind = Kind { tag: b"PLACE\0\0\0", version: 2, description: "a prepared reference for placement" };
 /// Likelihood takes 44 bytes for each node and column. These are the most for a given alignment (11 GB), and
 /// for one of our own, beyond which distances are used.
 const MOST_CELLS: usize = 250_000_000;
 const MOST_OWN_CELLS: usize = 60_000_000;
+/// Larger references get no spaced seeds, whose table takes 16 bytes a base.
+const MOST_SPACED_BASES: u64 = 100_000_000;
 
 /// What placement rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +84,35 @@ impl References {
     }
 }
 
+pub struct AlignedReferences {
+    pub columns: Columns,
+    pub likelihood: Likelihood,
+    /// For short queries and for long ones.
+    pub calibrations: [Calibration; 2],
+}
+
+impl AlignedReferences {
+    /// `rows` has the codes of each tip. Without `coefficients`, they are learned.
+    fn new(
+        tree: &Tree,
+        columns: Columns,
+        rows: &[Vec<u8>],
+        reconstruction: Reconstruction,
+        coefficients: Option<[Coefficients; 2]>,
+    ) -> Result<Self> {
+        let likelihood = Likelihood::new(tree, reconstruction, rows)?;
+        let coefficients = match coefficients {
+            Some(saved) => saved,
+            None => calibration::learn(&known_placements(tree, rows, &likelihood)?),
+        };
+        Ok(Self {
+            columns,
+            likelihood,
+            calibrations: coefficients.map(|coefficients| Calibration::new(tree, coefficients)),
+        })
+    }
+}
+
 pub struct Backbone {
     /// With lengths in substitutions per site, unless the basis is `Nearest`.
     pub tree: Tree,
@@ -86,9 +120,8 @@ pub struct Backbone {
     pub aligner: Aligner,
     /// The node of each genome.
     pub tips: Vec<usize>,
-    /// Both are there, or neither.
-    pub columns: Option<Columns>,
-    pub likelihood: Option<Likelihood>,
+    /// None if the basis is `Distances` or `Nearest`.
+    pub aligned: Option<AlignedReferences>,
 }
 
 impl Backbone {
@@ -116,14 +149,15 @@ impl Backbone {
             (None, _) if nearest => Basis::Nearest,
             (None, _) => Basis::Distances,
         };
-        let fit = |columns: &Columns| {
-            let reconstruction = Reconstruction::fit(&mut tree, &SitePatterns::new(&columns.rows(&packed, &tips)))?;
-            Likelihood::new(&tree, reconstruction)
+        let fit = |columns: Columns| {
+            let rows = columns.rows(&packed, &tips);
+            let reconstruction = Reconstruction::fit(&mut tree, &SitePatterns::new(&rows))?;
+            AlignedReferences::new(&tree, columns, &rows, reconstruction, None)
         };
-        let likelihood = columns.as_ref().map(fit).transpose()?;
+        let aligned = columns.map(fit).transpose()?;
         let root = tree.root();
         tree.nodes[..root].iter_mut().for_each(|node| node.length = Some(node.length.unwrap_or(0.0).max(0.0)));
-        let mut backbone = Self::assemble(tree, basis, packed, columns, likelihood)?;
+        let mut backbone = Self::assemble(tree, basis, packed, aligned)?;
         if basis == Basis::Distances {
             backbone.tree =
                 newick::parse("the tree", &rescaled(&backbone.tree, &backbone.tips, &backbone.aligner)?.to_newick())?;
@@ -131,21 +165,14 @@ impl Backbone {
         Ok(backbone)
     }
 
-    fn assemble(
-        tree: Tree,
-        basis: Basis,
-        packed: Reference,
-        columns: Option<Columns>,
-        likelihood: Option<Likelihood>,
-    ) -> Result<Self> {
+    fn assemble(tree: Tree, basis: Basis, packed: Reference, aligned: Option<AlignedReferences>) -> Result<Self> {
         let tips = match_tips(&tree, &packed)?;
         Ok(Self {
             tree,
             basis,
             aligner: Aligner::new(Arc::new(Index::build(packed)?), Options::default())?,
             tips,
-            columns,
-            likelihood,
+            aligned,
         })
     }
 
@@ -153,12 +180,17 @@ impl Backbone {
         &self.aligner.index.reference
     }
 
+    /// Built on first use.
+    pub fn spaced(&self) -> Result<Option<&Seeded<SpacedSeeds>>> {
+        (self.reference().bases() <= MOST_SPACED_BASES).then(|| self.aligner.index.spaced()).transpose()
+    }
+
     /// The references as aligned FASTA.
     pub fn write_alignment(&self, out: &mut impl Write) -> Result<()> {
-        let columns = self.columns.as_ref().ok_or_else(|| {
+        let aligned = self.aligned.as_ref().ok_or_else(|| {
             Error::Usage("there is no alignment to write, since these references are compared by LRD".into())
         })?;
-        columns.write(self.reference(), out)
+        aligned.columns.write(self.reference(), out)
     }
 
     /// Seed tables and score tables are quick to rebuild, and are not stored.
@@ -168,7 +200,9 @@ impl Backbone {
         let basis = [self.basis as u8];
         let mut sections: Vec<&[u8]> =
             reference.iter().map(|section| &section[..]).chain([newick.as_bytes(), &basis]).collect();
-        if let (Some(Columns { of_position, .. }), Some(likelihood)) = (&self.columns, &self.likelihood) {
+        let coefficients: Vec<Coefficients> =
+            self.aligned.iter().flat_map(|aligned| &aligned.calibrations).map(|each| each.coefficients).collect();
+        if let Some(AlignedReferences { columns: Columns { of_position, .. }, likelihood, .. }) = &self.aligned {
             let Reconstruction { model, columns, bases, consensus } = &likelihood.reconstruction;
             sections.extend([
                 bytes_of(model),
@@ -176,6 +210,7 @@ impl Backbone {
                 cast_slice(columns),
                 cast_slice(bases),
                 consensus,
+                cast_slice(&coefficients),
             ]);
         }
         store::write(out, &KIND, &sections)
@@ -187,7 +222,7 @@ impl Backbone {
         let tree = newick::parse("the saved tree", &stored.lines()?.join("\n"))?;
         let basis = *BASES.get(stored.fixed::<u8, 1>()?[0] as usize).ok_or_else(|| stored.damaged())?;
         if matches!(basis, Basis::Distances | Basis::Nearest) {
-            return Self::assemble(tree, basis, packed, None, None);
+            return Self::assemble(tree, basis, packed, None);
         }
         let [model] = stored.fixed()?;
         let of_position = stored.array()?.to_vec();
@@ -198,8 +233,11 @@ impl Backbone {
             consensus: stored.array()?.to_vec(),
         };
         let columns = Columns { of_position, width: reconstruction.columns.len() };
-        let likelihood = Likelihood::new(&tree, reconstruction)?;
-        Self::assemble(tree, basis, packed, Some(columns), Some(likelihood))
+        // Version 1 has no calibration, but all that is needed to learn one.
+        let coefficients = (stored.version() > 1).then(|| stored.fixed()).transpose()?;
+        let rows = columns.rows(&packed, &match_tips(&tree, &packed)?);
+        let aligned = AlignedReferences::new(&tree, columns, &rows, reconstruction, coefficients)?;
+        Self::assemble(tree, basis, packed, Some(aligned))
     }
 }
 

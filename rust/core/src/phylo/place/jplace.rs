@@ -21,7 +21,7 @@ fn write_decimal(out: &mut Vec<u8>, number: f64, places: u32) {
     out.extend_from_slice(&digits.format(scale + scaled % scale).as_bytes()[1..]);
 }
 
-pub fn header(tree: &Tree, invocation: &str) -> io::Result<Vec<u8>> {
+pub fn header(tree: &Tree, invocation: &str, is_calibrated: bool) -> io::Result<Vec<u8>> {
     let mut out = b"{\n\"version\": 3,\n\"metadata\": {\"invocation\": ".to_vec();
     write_string(&mut out, invocation)?;
     write!(out, ", \"software\": \"rankseq {}\"}},\n\"tree\": ", env!("CARGO_PKG_VERSION"))?;
@@ -29,19 +29,32 @@ pub fn header(tree: &Tree, invocation: &str) -> io::Result<Vec<u8>> {
         &mut out,
         &tree.to_newick_with(|node, text| _ = (node != tree.root()).then(|| write!(text, "{{{node}}}"))),
     )?;
-    out.extend_from_slice(b",\n\"fields\": [\"edge_num\", \"likelihood\", \"like_weight_ratio\", \"distal_length\", \"pendant_length\"],\n\"placements\": [");
+    out.extend_from_slice(
+        b",\n\"fields\": [\"edge_num\", \"likelihood\", \"like_weight_ratio\", \"distal_length\", \"pendant_length\"",
+    );
+    out.extend_from_slice(if is_calibrated { b", \"post_prob\"" } else { b"" });
+    out.extend_from_slice(b"],\n\"placements\": [");
     Ok(out)
 }
 
 pub const FOOTER: &[u8] = b"\n]\n}\n";
 
 /// Starts with a comma, which the first of a file must lose.
-pub fn write_placement(out: &mut Vec<u8>, name: &str, count: u64, placement: &Placement) -> io::Result<()> {
+pub fn write_placement(
+    out: &mut Vec<u8>,
+    name: &str,
+    count: u64,
+    placement: &Placement,
+    is_calibrated: bool,
+) -> io::Result<()> {
     out.extend_from_slice(b",\n{\"p\": [");
-    for (rank, &Place { edge, log_likelihood, weight, distal, pendant }) in placement.places.iter().enumerate() {
+    for (rank, &Place { edge, log_likelihood, weight, probability, distal, pendant }) in
+        placement.places.iter().enumerate()
+    {
         out.extend_from_slice(if rank == 0 { b"[" } else { b", [" });
         out.extend_from_slice(itoa::Buffer::new().format(edge).as_bytes());
-        for (number, places) in [(log_likelihood, 4), (weight, 6), (distal, 7), (pendant, 7)] {
+        let fields = [(log_likelihood, 4), (weight, 10), (distal, 7), (pendant, 7)];
+        for (number, places) in fields.into_iter().chain(is_calibrated.then_some((probability, 6))) {
             out.extend_from_slice(b", ");
             write_decimal(out, number, places);
         }

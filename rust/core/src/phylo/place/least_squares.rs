@@ -1,10 +1,10 @@
 //! Placement from a query's LRDs to the references: by weighted least squares, as APPLES does it (Balaban et
 //! al. 2020), or simply on the nearest tip.
 
-use super::placement::{Geometry, Place, Placement, best_few, normalise};
+use super::placement::{Place, best_few, normalise};
 use crate::align::genomes::{GenomeMapper, Scope, ceiling, pieces};
 use crate::align::{Aligner, ScoringMode, SeedMode};
-use crate::index::Seeded;
+use crate::index::{Reference, Seeded};
 use crate::pmer::SpacedSeeds;
 use crate::tree::Tree;
 use crate::{Error, Result};
@@ -21,7 +21,7 @@ const SCALING_READS: usize = 3000;
 const SCALING_READ_LENGTH: usize = 150;
 
 /// Finds a query in every reference that has it.
-pub fn thorough_fitter<'a>(aligner: &'a Aligner, spaced: Option<&'a Seeded<SpacedSeeds>>) -> GenomeMapper<'a> {
+pub fn thorough_mapper<'a>(aligner: &'a Aligner, spaced: Option<&'a Seeded<SpacedSeeds>>) -> GenomeMapper<'a> {
     GenomeMapper::new(aligner.context_with(spaced, ScoringMode::Diverged), Scope::EveryGenome)
 }
 
@@ -30,11 +30,11 @@ pub fn thorough_fitter<'a>(aligner: &'a Aligner, spaced: Option<&'a Seeded<Space
 pub struct LrdSums(Vec<[u64; 2]>);
 
 impl LrdSums {
-    pub fn observe(&mut self, fitter: &mut GenomeMapper, bases: &[u8], genomes: usize) {
+    pub fn observe(&mut self, mapper: &mut GenomeMapper, bases: &[u8], genomes: usize) {
         self.0.resize(genomes, [0; 2]);
         for piece in pieces(bases.len(), SeedMode::Words) {
-            fitter.map(&bases[piece.clone()]);
-            for fit in &fitter.hits {
+            mapper.map(&bases[piece.clone()]);
+            for fit in &mapper.hits {
                 let [lrd, most] = &mut self.0[fit.genome as usize];
                 *lrd += fit.lrd as u64;
                 *most += ceiling(piece.len()) as u64;
@@ -65,27 +65,39 @@ impl LrdSums {
         self.0.iter().map(distance).collect()
     }
 
-    /// On the tips of least LRD, which share the weight.
-    pub fn nearest(&self, tips: &[usize], geometry: &Geometry) -> Placement {
+    /// The same as the share of sites that differ, and infinite for a genome that is far.
+    pub fn differences(&self) -> Vec<f32> {
+        let share = |distance: f64| if distance < FAR { -(-distance).exp_m1() as f32 + 0.0 } else { f32::INFINITY };
+        self.distances().into_iter().map(share).collect()
+    }
+
+    /// About how many bases of the query were found in the genome that has most.
+    pub fn bases(&self) -> u64 {
+        let widest = self.0.iter().map(|&[_, most]| most).max().unwrap_or(0);
+        widest * SCALING_READ_LENGTH as u64 / ceiling(SCALING_READ_LENGTH) as u64
+    }
+
+    /// On the tips of least LRD, which share the weight. Here and below, `weights` gets that of each edge with any.
+    pub fn nearest(&self, tips: &[usize], weights: &mut Vec<(usize, f64)>) -> Vec<Place> {
         let savings: Vec<u64> = self.0.iter().map(|[lrd, most]| most - lrd).collect();
         let top = savings.iter().max();
         let distances = self.distances();
         let tied: Vec<usize> = (0..savings.len()).filter(|&genome| Some(&savings[genome]) == top).collect();
-        let mut weights: Vec<(usize, f64)> =
-            tied.iter().map(|&genome| (tips[genome], 1.0 / tied.len() as f64)).collect();
+        *weights = tied.iter().map(|&genome| (tips[genome], 1.0 / tied.len() as f64)).collect();
         weights.sort_by_key(|&(edge, _)| edge);
         let place = |(edge, weight): (usize, f64)| Place {
             edge,
             log_likelihood: weight.ln(),
             weight,
+            probability: weight,
             distal: 0.0,
             pendant: distances[tied[0]],
         };
-        geometry.conclude(best_few(&weights).into_iter().map(place).collect(), &weights)
+        best_few(weights).into_iter().map(place).collect()
     }
 
     /// Weights follow from taking the residuals as normal, with the variance of the best fit.
-    pub fn least_squares(&self, tree: &Tree, tips: &[usize], geometry: &Geometry) -> Placement {
+    pub fn least_squares(&self, tree: &Tree, tips: &[usize], weights: &mut Vec<(usize, f64)>) -> Vec<Place> {
         let distances = self.distances();
         let floor = (distances.iter().fold(FAR, |least, &distance| distance.min(least)) / 2.0).max(1e-3);
         let (mut below, mut above) =
@@ -112,16 +124,17 @@ impl LrdSums {
         let fits: Vec<(f64, f64, f64)> = edges.iter().map(fit).collect();
         let variance =
             fits.iter().fold(f64::INFINITY, |least, fit| fit.0.min(least)) / tips.len().min(10) as f64 + 1e-6;
-        let mut weights: Vec<(usize, f64)> = fits.iter().map(|fit| -fit.0 / (2.0 * variance)).enumerate().collect();
-        let total = normalise(&mut weights);
+        *weights = fits.iter().map(|fit| -fit.0 / (2.0 * variance)).enumerate().collect();
+        let total = normalise(weights);
         let place = |(edge, weight): (usize, f64)| Place {
             edge,
             log_likelihood: total + weight.ln(),
             weight,
+            probability: weight,
             distal: fits[edge].1,
             pendant: fits[edge].2,
         };
-        geometry.conclude(best_few(&weights).into_iter().map(place).collect(), &weights)
+        best_few(weights).into_iter().map(place).collect()
     }
 }
 
@@ -146,21 +159,27 @@ impl Residuals {
     }
 }
 
+/// Those of about so many `bases` of a genome, in reads from all over it.
+pub fn sampled_lrds(mapper: &mut GenomeMapper, reference: &Reference, genome: usize, bases: usize) -> LrdSums {
+    let letters: Vec<u8> =
+        reference.genomes[genome].contigs.clone().flat_map(|contig| reference.letters(contig)).collect();
+    let step = letters.len().div_ceil(bases).max(1);
+    let mut lrds = LrdSums::default();
+    for read in letters.chunks(SCALING_READ_LENGTH).step_by(step) {
+        lrds.observe(mapper, read, reference.genomes.len());
+    }
+    lrds
+}
+
 /// The tree, scaled so that its paths match the LRD distances from a few of its genomes.
 pub fn rescaled(tree: &Tree, tips: &[usize], aligner: &Aligner) -> Result<Tree> {
     let mut tree = tree.clone();
     let reference = &aligner.index.reference;
-    let mut fitter = thorough_fitter(aligner, None);
+    let mut mapper = thorough_mapper(aligner, None);
     let mut measured = 0.0;
     let mut paths = 0.0;
     for genome in (0..tips.len()).step_by(tips.len().div_ceil(SCALING_GENOMES)) {
-        let mut lrds = LrdSums::default();
-        let letters =
-            reference.genomes[genome].contigs.clone().flat_map(|contig| reference.letters(contig)).collect::<Vec<u8>>();
-        letters
-            .chunks(SCALING_READ_LENGTH)
-            .step_by(letters.len().div_ceil(SCALING_READ_LENGTH * SCALING_READS))
-            .for_each(|piece| lrds.observe(&mut fitter, piece, tips.len()));
+        let lrds = sampled_lrds(&mut mapper, reference, genome, SCALING_READ_LENGTH * SCALING_READS);
         let from_tip = tree.distances_from(tips[genome]);
         for (distance, &tip) in lrds.distances().into_iter().zip(tips).filter(|(distance, _)| *distance < FAR / 2.0) {
             measured += distance;

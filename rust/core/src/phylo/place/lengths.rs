@@ -167,6 +167,8 @@ impl Emissions {
         })));
         let left = (lane as usize).min(6);
         let position = POSITIONS[left] + (lane - left as f32) * (POSITIONS[left + 1] - POSITIONS[left]);
+        // The likelihood still rises towards the node, as it does for a query that equals a tip.
+        let position = if lane == 0.0 { 0.0 } else { position };
         Attachment { log_likelihood, position, pendant: pendant_length(step) }
     }
 }

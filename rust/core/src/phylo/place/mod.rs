@@ -1,22 +1,36 @@
 //! Placing queries on the edges of a reference tree.
 //!
-//! `backbone` prepares the reference once: `own_alignment` aligns its sequences if need be, `fitting` and `pruning`
-//! fit the substitution model and give each node's bases, and `tables` turns those into scores. For a query,
-//! `placer` finds its columns through the nearest references, sums table rows for all edges, and has
-//! `lengths` refine the best few. References too large for that go through `least_squares`.
+//! ```text
+//! once, in `backbone`   own_alignment -> fitting, pruning -> tables, column_profile -> leave_out -> calibration
+//! for each query        query -> realign -> edge_scores -> placer -> naming
+//! for a set of them     stream -> jplace, table_row, graft, mass
+//! ```
+//!
+//! References that are too large for likelihood go through `least_squares` instead.
 
 mod backbone;
+mod calibration;
+mod column_profile;
 mod columns;
+mod differences;
+mod edge_scores;
 mod fitting;
+mod graft;
 mod jplace;
 mod least_squares;
+mod leave_out;
 mod lengths;
 mod likelihood;
+mod mass;
 mod model;
+mod naming;
 mod own_alignment;
 mod placement;
 mod placer;
+mod profile_kernel;
 mod pruning;
+mod query;
+mod realign;
 mod site_patterns;
 mod stream;
 mod table_row;
@@ -24,8 +38,9 @@ mod tables;
 
 pub use backbone::{Backbone, Basis, References};
 pub(super) use columns::{Columns, is_alignment};
+pub use mass::kantorovich_rubinstein;
 pub(super) use model::SubstitutionModel;
-pub use placement::Ranks;
+pub use placement::TaxonKey;
 pub(super) use site_patterns::SitePatterns;
-pub use stream::{Outputs, Placed, QuerySet, place_stream};
+pub use stream::{Outputs, Placed, PlacementRun, QuerySet};
 pub use table_row::TableRow;

@@ -4,16 +4,16 @@ use crate::tree::Tree;
 
 /// The most places that are reported, as in EPA-ng and pplacer...
 pub const MOST_REPORTED: usize = 7;
-/// ...and the least weight of any but the first.
+/// ...and the least weight or probability of any but the first.
 pub const LEAST_WEIGHT: f64 = 0.01;
-/// A taxon is named if it holds this much of the weight.
-const TAXON_WEIGHT: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
     pub edge: usize,
     pub log_likelihood: f64,
     pub weight: f64,
+    /// Calibrated, if the references are aligned. Otherwise it is the weight.
+    pub probability: f64,
     /// From the lower end of the edge.
     pub distal: f64,
     pub pendant: f64,
@@ -25,19 +25,23 @@ pub struct Placement {
     pub places: Vec<Place>,
     /// The edge of least expected node distance to the true one.
     pub central: usize,
-    /// The expected distance between two places drawn by weight (Matsen et al. 2010).
+    /// The expected distance between two places drawn by probability (Matsen et al. 2010).
     pub edpl: f64,
-    /// The rank and the taxon, as numbers of [`Ranks`].
-    pub taxon: Option<(usize, u32)>,
+    pub name: QueryName,
 }
 
-/// A taxonomy of the tips, with taxa as numbers.
-pub struct Ranks {
-    /// From the top down: each rank's name, and the longest branch to the tree that it allows.
-    pub ranks: Vec<(String, f64)>,
-    pub taxa: Vec<String>,
-    /// By rank and genome.
-    pub of_genomes: Vec<Vec<Option<u32>>>,
+/// A taxon, as a rank and the first reference that belongs to it. Namesakes in other lineages are other taxa.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TaxonKey {
+    pub rank: usize,
+    pub reference: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct QueryName {
+    pub taxon: Option<TaxonKey>,
+    /// The highest rank at which the query is likely to be of a taxon that no reference has.
+    pub new_at: Option<usize>,
 }
 
 /// The shape of a tree, for questions about weights on its edges.
@@ -45,65 +49,43 @@ pub struct Geometry<'a> {
     tree: &'a Tree,
     /// The first node of each node's subtree, which is a range in post-order.
     first: Vec<usize>,
-    /// By rank and edge: the taxon that all tips on one side share, and that rank's longest branch.
-    edge_taxa: Vec<(Vec<Option<u32>>, f64)>,
+    /// For each node its parent, and its distance from the root.
+    parents: Vec<usize>,
+    depths: Vec<f64>,
 }
 
 impl<'a> Geometry<'a> {
-    pub fn new(tree: &'a Tree, tips: &[usize], ranks: Option<&Ranks>) -> Self {
-        let sizes = tree.fold_tips(|_| 1, |a, b| a + b);
-        let edge_taxa = |(of_genomes, (_, longest)): (&Vec<Option<u32>>, &(String, f64))| {
-            let mut of_nodes = vec![None; tree.nodes.len()];
-            tips.iter().zip(of_genomes).for_each(|(&tip, &taxon)| of_nodes[tip] = taxon);
-            let agree = |a: Option<u32>, b: Option<u32>| a.filter(|_| a == b);
-            let mut taxa = tree.fold_tips(|tip| of_nodes[tip], agree);
-            // The root of an unrooted tree may lie within a taxon, which is then above its edges.
-            let mut above: Vec<Option<Option<u32>>> = vec![None; tree.nodes.len()];
-            for (number, node) in tree.nodes.iter().enumerate().rev().filter(|(_, node)| node.children.len() <= 3) {
-                for &child in &node.children {
-                    let siblings = node.children.iter().filter(|&&other| other != child).map(|&other| taxa[other]);
-                    above[child] = siblings
-                        .chain(if number == tree.root() { None } else { Some(above[number].flatten()) })
-                        .reduce(agree);
-                }
-            }
-            for (node, taxon) in taxa.iter_mut().enumerate().filter(|(node, _)| 2 * sizes[*node] > tips.len()) {
-                *taxon = taxon.or(above[node].flatten());
-            }
-            (taxa, *longest)
-        };
-        let edge_taxa =
-            ranks.map_or_else(Vec::new, |ranks| ranks.of_genomes.iter().zip(&ranks.ranks).map(edge_taxa).collect());
-        Self { tree, first: tree.fold_tips(|tip| tip, usize::min), edge_taxa }
+    pub fn new(tree: &'a Tree) -> Self {
+        let parents = tree.nodes.iter().map(|node| node.parent.unwrap_or(tree.root())).collect();
+        Self { tree, first: tree.fold_tips(|tip| tip, usize::min), parents, depths: tree.distances_from(tree.root()) }
     }
 
-    /// `weights` are those of all edges that have any, in order of edge, and sum to 1.
-    pub fn conclude(&self, places: Vec<Place>, weights: &[(usize, f64)]) -> Placement {
-        let mut edpl = 0.0;
-        let best = places[0];
+    pub fn edpl(&self, places: &[Place]) -> f64 {
+        let mut sum = 0.0;
         for (i, a) in places.iter().enumerate() {
-            edpl += places[..i].iter().map(|b| 2.0 * a.weight * b.weight * self.distance(a, b)).sum::<f64>();
+            sum += places[..i].iter().map(|b| 2.0 * a.probability * b.probability * self.distance(a, b)).sum::<f64>();
         }
-        let reported: f64 = places.iter().map(|place| place.weight).sum();
-        let taxon = self.edge_taxa.iter().enumerate().rev().find_map(|(rank, (taxa, longest))| {
-            let taxon = taxa[best.edge]
-                .filter(|_| best.pendant + if self.tree.is_tip(best.edge) { best.distal } else { 0.0 } <= *longest)?;
-            let weight: f64 =
-                weights.iter().filter(|(edge, _)| taxa[*edge] == Some(taxon)).map(|(_, weight)| weight).sum();
-            (weight >= TAXON_WEIGHT).then_some((rank, taxon))
-        });
-        Placement { central: self.central(best.edge, weights), edpl: edpl / (reported * reported), taxon, places }
+        sum / places.iter().map(|place| place.probability).sum::<f64>().powi(2).max(f64::MIN_POSITIVE)
     }
 
+    /// The central edge, by a walk from `edge`. `probabilities` are in order of edge.
+    ///
+    /// They count to the power of 1.5. A wrong place is mostly near the true one, which probabilities from each
+    /// edge's own fit cannot know, so their long tail of far edges would pull the answer to the middle of the tree.
+    ///
     /// Crossing a node to another of its edges brings that side's weight one node nearer, and takes the side
     /// that was left one farther. The expected distance is convex, so the walk ends at its least.
-    fn central(&self, mut edge: usize, weights: &[(usize, f64)]) -> usize {
-        let mut before = vec![0.0; weights.len() + 1];
-        weights.iter().enumerate().for_each(|(i, (_, weight))| before[i + 1] = before[i] + weight);
-        let up_to = |end: usize| before[weights.partition_point(|&(other, _)| other < end)];
+    pub fn central(&self, mut edge: usize, probabilities: &[(usize, f64)]) -> usize {
+        let mut total = 0.0;
+        let running = probabilities.iter().map(|&(_, probability)| {
+            total += probability * (probability as f32).sqrt() as f64;
+            total
+        });
+        let before: Vec<f64> = [0.0].into_iter().chain(running).collect();
+        let up_to = |end: usize| before[probabilities.partition_point(|&(other, _)| other < end)];
         // An edge's own weight with all below it, or with all that is not below it.
         let down = |edge: usize| up_to(edge + 1) - up_to(self.first[edge]);
-        let up = |edge: usize| 1.0 - (up_to(edge) - up_to(self.first[edge]));
+        let up = |edge: usize| total - (up_to(edge) - up_to(self.first[edge]));
         loop {
             let node = &self.tree.nodes[edge];
             let parent = node.parent.unwrap_or(edge);
@@ -115,7 +97,7 @@ impl<'a> Geometry<'a> {
                 .map(|&other| (down(other) - down(edge), other));
             let upwards = (parent != self.tree.root()).then(|| (up(parent) - down(edge), parent));
             match downwards.chain(sideways).chain(upwards).max_by(|a, b| a.0.total_cmp(&b.0)) {
-                Some((gain, next)) if gain > 1e-9 => edge = next,
+                Some((gain, next)) if gain > 1e-9 * total => edge = next,
                 _ => return edge,
             }
         }
@@ -123,18 +105,13 @@ impl<'a> Geometry<'a> {
 
     /// Along the tree, between the points where two places attach.
     fn distance(&self, a: &Place, b: &Place) -> f64 {
-        let length = |node: usize| self.tree.nodes[node].length.unwrap_or(0.0);
-        // Each point's height above the node that it has reached. The lower node is never the ancestor.
-        let mut points = [(a.edge, a.distal), (b.edge, b.distal)];
-        while points[0].0 != points[1].0 {
-            let (node, height) = &mut points[(points[1].0 < points[0].0) as usize];
-            *height -= length(*node);
-            *node = self.tree.nodes[*node].parent.unwrap_or(*node);
+        let (low, high) = if a.edge < b.edge { (a, b) } else { (b, a) };
+        let mut meeting = high.edge;
+        while self.first[meeting] > low.edge {
+            meeting = self.parents[meeting];
         }
-        match points.map(|point| point.1) {
-            [x, y] if x <= 0.0 && y <= 0.0 => -x - y,
-            [x, y] => (x - y).abs(),
-        }
+        let [x, y] = [low, high].map(|place| self.depths[place.edge] - place.distal);
+        if meeting == high.edge { (x - y).abs() } else { x + y - 2.0 * self.depths[meeting] }
     }
 }
 

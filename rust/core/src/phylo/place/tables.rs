@@ -5,7 +5,7 @@
 //! rows as differences from it: a read of 150 bases adds about a dozen rows. Costs are 16 bits wide and wrap,
 //! which is exact as long as a stretch's true total fits.
 
-use fearless_simd::{f32x16, i32x16, prelude::*, u16x16};
+use fearless_simd::{f32x16, i32x16, prelude::*, u16x32};
 use rayon::prelude::*;
 
 use super::lengths::{AlignedBase, Emissions};
@@ -34,7 +34,7 @@ const PREFETCHED_ROWS: usize = 32;
 
 /// The costs in a row of a full block, and the vectors that hold them.
 const ROW_LEN: usize = PENDANTS * WIDTH;
-const VECTORS: usize = ROW_LEN / 16;
+const VECTORS: usize = ROW_LEN / 32;
 
 pub struct ScoreTables {
     /// For each column the commonest base, or `UNKNOWN` if most references have none.
@@ -95,19 +95,23 @@ impl ScoreTables {
             let mut first = 0;
             for &(start, end) in &plan.stretches {
                 let row = inlined(#[inline(always)] |row: u32| &block[row as usize * PENDANTS * edges..][..ROW_LEN]);
-                let part = inlined(#[inline(always)] |row: &[u16], part: usize| u16x16::from_slice(simd, &row[16 * part..][..16]));
+                let part = inlined(#[inline(always)] |row: &[u16], part: usize| u16x32::from_slice(simd, &row[32 * part..][..32]));
                 // A little more than nothing, so that rounding cannot take a sum below zero.
-                let mut sums = [u16x16::splat(simd, LONGEST_STRETCH as u16); VECTORS];
+                let mut sums = [u16x32::splat(simd, LONGEST_STRETCH as u16); VECTORS];
                 sums.iter_mut().enumerate().for_each(#[inline(always)] |(i, sum)| *sum -= part(row(start), i));
                 for &added in &plan.rows[std::mem::replace(&mut first, end)..end] {
-                    sums.iter_mut().enumerate().for_each(#[inline(always)] |(i, sum)| *sum += part(row(added), i));
+                    let added = row(added);
+                    sums.iter_mut().enumerate().for_each(#[inline(always)] |(i, sum)| *sum += part(added, i));
                 }
-                for (totals, sum) in totals.chunks_exact_mut(16).zip(sums) {
+                for (totals, sum) in totals.chunks_exact_mut(32).zip(sums) {
                     totals.iter_mut().zip(sum.to_array()).for_each(|(total, sum)| *total += sum as i32 - LONGEST_STRETCH as i32);
                 }
             }
             for (costs, totals) in costs.iter_mut().zip(totals.chunks(edges)) {
-                costs[first_edge..][..edges].copy_from_slice(totals);
+                match edges {
+                    WIDTH => costs[first_edge..][..WIDTH].copy_from_slice(&totals[..WIDTH]),
+                    _ => costs[first_edge..][..edges].copy_from_slice(totals),
+                }
             }
         });
     }
