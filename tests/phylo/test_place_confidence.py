@@ -100,9 +100,11 @@ def test_without_an_alignment_no_probability_is_claimed(rng):
 
 
 @pytest.mark.parametrize("nearest", [False, True])
-# No query is called a new family at a distance that is usual within families, here 6%.
-@pytest.mark.parametrize(("scale", "highest_new"), [(1, "family"), (0.3, "genus")])
-def test_names_go_as_deep_as_the_references_show_to_be_true(scale, highest_new, nearest):
+# No rank is called new at a distance that is usual within it, so a slow marker claims less.
+@pytest.mark.parametrize(
+    ("scale", "new"), [(1, ["family", "genus", "species", ""]), (0.3, ["genus", "species", "", ""])]
+)
+def test_names_go_as_deep_as_the_references_show_to_be_true(scale, new, nearest):
     rng = random.Random(5)
     step = lambda bases, rate: mutate(rng, bases, scale * rate, indels=0)  # noqa: E731
     root = dna(rng, 3000)
@@ -122,12 +124,8 @@ def test_names_go_as_deep_as_the_references_show_to_be_true(scale, highest_new, 
     taxonomy = pandas.DataFrame.from_dict(lineages, "index")
     tree = build_tree(tips, method="nj", bootstrap=0)
     frame = place(tree, tips, [*queries.values()], taxonomy=taxonomy, nearest=nearest).to_frame()
-    assert frame[["taxon", "new_rank"]].to_numpy().tolist() == [
-        ["", highest_new],
-        ["D", "genus"],
-        ["D2", "species"],
-        ["D2z", ""],
-    ]
+    assert frame["taxon"].tolist() == ["", "D", "D2", "D2z"]
+    assert frame["new_rank"].tolist() == new
 
 
 def test_a_fish_gets_no_family_of_mammals(shared):
