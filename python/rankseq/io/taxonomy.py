@@ -55,12 +55,6 @@ class Taxonomy:
     lineages: list[list[str | None]]
 
 
-def least_identity(rank: str) -> float:
-    """A query always fits some genome best, however far it is, so the lowest ranks also need this identity."""
-    level = RANKS.index(rank)
-    return 0.98 if level >= RANKS.index("species") else 0.96 if level >= RANKS.index("genus") else 0
-
-
 def read_taxonomy(table: TableLike, genomes: Sequence[str]) -> Taxonomy:
     """A table or a DataFrame with a column for each rank, or one of lineages such as `k__Plantae; g__Oryza`."""
     known = set(genomes)
