@@ -8,7 +8,7 @@ use super::parameters::{ALIGNMENTS, SHARES, SOURCES};
 use super::reads::PackedReads;
 use super::rivals::{Verdict, judge};
 use super::shares::{Origin, share_out};
-use super::sources::{Organism, call_sources};
+use super::sources::{Organism, best_alone, call_sources};
 use super::spread::Spread;
 use crate::align::MapContext;
 use crate::taxonomy::Naming;
@@ -57,9 +57,23 @@ pub fn profile(
     let new_aligner = || PieceAligner::new(evidence, reads, context);
     let errors = new_aligner().error_rates();
     let organisms = call_sources(&mut new_aligner(), errors);
-    let origins = share_out(evidence, &organisms, errors);
+    let describe = |organisms: &[Organism]| describe_all(new_aligner, organisms, errors, reads_in_all, seed);
+    let sources = describe(&organisms);
+    // A genome that beats chance wins, even if the model of the mixture leaves it no reads.
+    if sources.is_empty() { describe(best_alone(&mut new_aligner(), errors).as_slice()) } else { sources }
+}
+
+fn describe_all<'a>(
+    new_aligner: impl Fn() -> PieceAligner<'a> + Send + Sync,
+    organisms: &[Organism],
+    errors: ErrorRates,
+    reads_in_all: u64,
+    seed: u64,
+) -> Vec<SampleSource> {
+    let evidence = new_aligner().evidence;
+    let origins = share_out(evidence, organisms, errors);
     let scale = reads_in_all as f64 / evidence.weight;
-    let verdicts = judge_each(evidence, &organisms, &origins, seed);
+    let verdicts = judge_each(evidence, organisms, &origins, seed);
     let unshown: Vec<usize> =
         (0..organisms.len()).filter(|&at| organisms[at].is_source && verdicts[at].is_none()).collect();
     let describe = |aligner: &mut PieceAligner, (number, verdict): (usize, Option<Verdict>)| {

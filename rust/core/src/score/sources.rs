@@ -66,6 +66,12 @@ pub fn call_sources(aligner: &mut PieceAligner, errors: ErrorRates) -> Vec<Organ
     caller.organisms
 }
 
+/// The best genome that beats chance, as the only source.
+pub fn best_alone(aligner: &mut PieceAligner, errors: ErrorRates) -> Option<Organism> {
+    let caller = Caller { evidence: aligner.evidence, aligner, errors, organisms: Vec::new(), full_reach: 1.0 };
+    Some(Organism::new(caller.best_beyond_chance()?, Sweep::All))
+}
+
 impl Caller<'_, '_> {
     fn sweep_twice(&mut self) {
         self.sweep(Sweep::Close);
