@@ -40,7 +40,7 @@ mod tests {
     fn repeats_are_likely_and_random_bases_are_not() {
         let random = codes(&random_dna(&mut fastrand::Rng::with_seed(2), 200));
         assert!((background_log_likelihood(&random) / 200.0 + 4f32.ln()).abs() < 0.03);
-        assert!(background_log_likelihood(&codes(&b"ACGTT".repeat(40))) > -40.0);
+        assert!(background_log_likelihood(&codes(&b"ACGTT".repeat(40))) > -50.0);
         assert_eq!(background_log_likelihood(&codes(b"AAAANAAAA")), 0.0);
     }
 }

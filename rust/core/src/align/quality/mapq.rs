@@ -132,7 +132,9 @@ mod tests {
     fn mapq_of(scores: &[i32], bound: SeedBound) -> Option<u8> {
         let genome = random_dna(&mut fastrand::Rng::with_seed(9), 5000);
         let read = query(&genome[..100]);
-        let mut hits = scores.iter().map(|&score| ungapped(0, 100, score)).collect();
+        // The test against chance reads the bases, so an alignment that scores this little must be as short.
+        let len = |score: i32| if score < 30 { score } else { 100 };
+        let mut hits = scores.iter().map(|&score| ungapped(0, len(score) as _, score)).collect();
         choose_single(&mut hits, &read, bound, aligner(&[genome], Mode::Fast).context().unwrap()).map(|hit| hit.mapq)
     }
 
