@@ -34,7 +34,7 @@ const NEW: u32 = u32::MAX;
 
 /// A base as it lies in the alignment.
 #[derive(Clone, Copy)]
-struct AlignedBase {
+struct BaseInColumn {
     column: u32,
     code: u8,
 }
@@ -43,7 +43,7 @@ struct AlignedBase {
 struct CollinearRun {
     positions: Range<usize>,
     reverse: bool,
-    bases: Vec<AlignedBase>,
+    bases: Vec<BaseInColumn>,
 }
 
 #[derive(Clone, Copy)]
@@ -98,11 +98,11 @@ fn runs_of(columns: &Columns, reference: &Reference, contig: usize) -> Vec<Colli
     let goes_on = |a: &u32, b: &u32| a % 2 == b % 2 && if a % 2 == 1 { b < a } else { a < b };
     let run = |own: &[u32]| {
         let reverse = own[0] % 2 == 1;
-        let base = |(&column, &code): (&u32, &u8)| AlignedBase {
+        let base = |(&column, &code): (&u32, &u8)| BaseInColumn {
             column: column / 2,
             code: if reverse && code != UNKNOWN { 3 - code } else { code },
         };
-        let mut bases: Vec<AlignedBase> = own.iter().zip(&codes[start..]).map(base).collect();
+        let mut bases: Vec<BaseInColumn> = own.iter().zip(&codes[start..]).map(base).collect();
         if reverse {
             bases.reverse();
         }
@@ -153,13 +153,13 @@ impl Profile {
         profile
     }
 
-    fn place(&self, base: &AlignedBase) -> Option<usize> {
+    fn place(&self, base: &BaseInColumn) -> Option<usize> {
         self.places[base.column as usize].map(|place| place as usize)
     }
 
-    fn realign(&self, bases: &mut [AlignedBase]) {
+    fn realign(&self, bases: &mut [BaseInColumn]) {
         let is_next =
-            |a: &AlignedBase, b: &AlignedBase| self.place(a).is_some_and(|place| self.place(b) == Some(place + 1));
+            |a: &BaseInColumn, b: &BaseInColumn| self.place(a).is_some_and(|place| self.place(b) == Some(place + 1));
         // Each firm stretch without its margins: its bases, and the place of the first.
         let mut firm: Vec<(Range<usize>, usize)> = Vec::new();
         let mut start = 0;
@@ -186,7 +186,7 @@ impl Profile {
     }
 
     /// An inserted base keeps its column if that is outside the core and still in order.
-    fn realign_window(&self, bases: &mut [AlignedBase], places: Range<usize>) {
+    fn realign_window(&self, bases: &mut [BaseInColumn], places: Range<usize>) {
         let columns = align_globally(bases, &self.core[places.start..=places.end]);
         let mut before = self.core[places.start - 1].column;
         for (at, base) in bases.iter_mut().enumerate() {
@@ -199,7 +199,7 @@ impl Profile {
 }
 
 /// The column of each base, by Gotoh's recurrence. The last of `core` only ends the window.
-fn align_globally(bases: &[AlignedBase], core: &[CoreColumn]) -> Vec<Option<u32>> {
+fn align_globally(bases: &[BaseInColumn], core: &[CoreColumn]) -> Vec<Option<u32>> {
     const INSERTS: u8 = 1;
     const DELETES: u8 = 2;
     const EXTENDS_INSERTION: u8 = 4;
