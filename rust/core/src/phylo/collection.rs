@@ -1,6 +1,7 @@
 //! Reads the genomes that are to be compared, and tells reads from contigs.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -43,6 +44,22 @@ pub struct Collection {
     pub gap_note: Option<String>,
 }
 
+/// An assembly has a fixed cost, at which millions of shorter records would fill the memory before they are refused.
+const FEWEST_BASES_TO_PACK: usize = 1000;
+
+/// A record, while its file is read.
+enum HeldBases {
+    /// Among those of all short records.
+    Short(Range<usize>),
+    Packed(Box<Assembly>),
+}
+
+fn assembly_of(bases: &[u8]) -> Assembly {
+    let mut assembly = Assembly::default();
+    assembly.push(bases);
+    assembly
+}
+
 impl Collection {
     pub fn from_reference(reference: &Reference) -> Self {
         let genome = |(number, name)| {
@@ -56,7 +73,9 @@ impl Collection {
     pub fn from_records(reader: &mut Reader, most_cells: usize) -> Result<Self> {
         let mut batch = Batch::default();
         let mut names = Names::default();
-        let mut assemblies = Vec::new();
+        let mut records = Vec::new();
+        let mut joined_names = String::new();
+        let mut short_bases = Vec::new();
         let mut aligned = Some(Batch::default());
         let mut gaps = 0;
         let mut bases = Vec::new();
@@ -69,9 +88,15 @@ impl Collection {
                     let name = format!("record {}", record.name_text());
                     return Err(Error::in_record(reader.name(), name, "it has nothing but gaps"));
                 }
-                let mut assembly = Assembly::default();
-                assembly.push(&bases);
-                assemblies.push((record.name_text(), assembly));
+                let name = joined_names.len();
+                joined_names.push_str(&record.name_text());
+                let held = if bases.len() < FEWEST_BASES_TO_PACK {
+                    short_bases.extend_from_slice(&bases);
+                    HeldBases::Short(short_bases.len() - bases.len()..short_bases.len())
+                } else {
+                    HeldBases::Packed(Box::new(assembly_of(&bases)))
+                };
+                records.push((name..joined_names.len(), held));
                 aligned = aligned.filter(|rows| {
                     rows.letter_count() + record.letters.len() <= most_cells
                         && rows.iter().take(1).all(|first| first.letters.len() == record.letters.len())
@@ -79,13 +104,18 @@ impl Collection {
                 aligned.iter_mut().for_each(|rows| rows.push(record));
             }
         }
-        if assemblies.is_empty() {
+        if records.is_empty() {
             return Err(reader.nothing_read());
         }
-        let genome =
-            |(name, assembly)| checkpoint().map(|()| PreparedGenome::of_assembly(name, Cow::Owned(assembly), None));
+        let genome = |(name, held): (Range<usize>, HeldBases)| {
+            let assembly = match held {
+                HeldBases::Short(bases) => assembly_of(&short_bases[bases]),
+                HeldBases::Packed(assembly) => *assembly,
+            };
+            checkpoint().map(|()| PreparedGenome::of_assembly(joined_names[name].into(), Cow::Owned(assembly), None))
+        };
         Ok(Self {
-            genomes: assemblies.into_par_iter().map(genome).collect::<Result<_>>()?,
+            genomes: records.into_par_iter().map(genome).collect::<Result<_>>()?,
             alignment: aligned.filter(is_alignment),
             notes: reader.notes(),
             gap_note: reader.gap_note(gaps),
