@@ -194,3 +194,9 @@ def test_the_report_a_pickle_and_the_cohort_have_the_sources(rng, cli, tmp_path,
     assert "2 are mixtures" in done.stderr
     assert (tmp_path / "sources.tsv").read_text().splitlines()[1] == "pure\t1\t0\t0"
     assert "relative of" in (tmp_path / "cohort.html").read_text()
+
+
+def test_amplicons_of_two_species_that_start_at_different_bases(rng, genus):
+    starts = range(0, 14_000, 320)
+    reads = [mutate(rng, genus[name][at : at + 400], 0.005) for name in "ab" for at in starts for _ in range(10)]
+    assert score_genomes(genus, reads).mixture == pytest.approx({"a": 0.5, "b": 0.5}, abs=0.03)

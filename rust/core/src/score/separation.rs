@@ -74,8 +74,12 @@ pub fn are_two_organisms(
     let testimonies = testimonies(aligner, &minor, &shared);
     let scale = minor_weight(&typical) / testimonies.iter().map(|it| it.weight).sum::<f64>();
     let may_be_unheard = are_close && lead_like_another_species(&testimonies);
-    if matches!(hear(&testimonies.iter().filter(|it| it.lead > 0).collect::<Vec<_>>(), major_share), Hearing::Confirmed)
-    {
+    // Heteroplasmy cannot look like another species, and a short gene has few loci.
+    let least_loci = if may_be_unheard { 1 } else { SEPARATION.least_loci };
+    if matches!(
+        hear(&testimonies.iter().filter(|it| it.lead > 0).collect::<Vec<_>>(), major_share, least_loci),
+        Hearing::Confirmed
+    ) {
         return false;
     }
     // Errors give small leads, so pieces with at least one, two and more sites are judged in turn.
@@ -83,7 +87,7 @@ pub fn are_two_organisms(
         let leading: Vec<&Testimony> = testimonies.iter().filter(|it| it.lead >= sites).collect();
         let weights =
             |real: &dyn Fn(&Testimony) -> f64| leading.iter().map(|it| scale * it.weight * real(it)).collect();
-        match hear(&leading, major_share) {
+        match hear(&leading, major_share, least_loci) {
             // Only the pieces that are contradicted can be of a second organism.
             Hearing::Contradicted(usually) => {
                 exceed_errors(weights(&|it| it.contradiction.unwrap_or(usually) / major_share), by_error(sites))
@@ -104,7 +108,7 @@ enum Hearing {
     Confirmed,
 }
 
-fn hear(testimonies: &[&Testimony], major_share: f64) -> Hearing {
+fn hear(testimonies: &[&Testimony], major_share: f64, least_loci: usize) -> Hearing {
     let heard: Vec<&&Testimony> = testimonies.iter().filter(|it| it.contradiction.is_some()).collect();
     let contradiction = heard.iter().filter_map(|it| it.contradiction).sum::<f64>() / heard.len().max(1) as f64;
     // The pieces of a long read are no independent draws, and nor are those that lie on one site.
@@ -114,10 +118,7 @@ fn hear(testimonies: &[&Testimony], major_share: f64) -> Hearing {
     let log_odds = fragments as f64 * log_odds_of_mixture(contradiction, major_share);
     if log_odds.abs() < SEPARATION.least_log_odds {
         Hearing::Undecided
-    } else if log_odds > 0.0
-        && contradiction >= SEPARATION.least_contradiction * major_share
-        && loci >= SEPARATION.least_loci
-    {
+    } else if log_odds > 0.0 && contradiction >= SEPARATION.least_contradiction * major_share && loci >= least_loci {
         Hearing::Contradicted(contradiction)
     } else {
         Hearing::Confirmed

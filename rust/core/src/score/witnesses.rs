@@ -17,19 +17,23 @@ impl<'a> Witnesses<'a> {
         Self { evidence, hits }
     }
 
-    /// The few of other fragments that overlap a hit most.
+    /// A few of other fragments that overlap a hit, by half if enough do. They are spread over all such, since the
+    /// very nearest may be PCR copies of the same molecule.
     pub fn of(&self, hit: &Hit) -> Vec<Hit> {
         let evidence = self.evidence;
         let position = evidence.position(hit);
-        let after = self.hits.partition_point(|&(other, _)| other < position);
-        let margin = SEPARATION.most_witnesses + 1;
-        let mut found = self.hits[after.saturating_sub(margin)..self.hits.len().min(after + margin)].to_vec();
-        found.retain(|(other, witness)| {
-            other.abs_diff(position) < evidence.piece(hit).len as usize
-                && evidence.fragment_number(witness) != evidence.fragment_number(hit)
-        });
-        found.sort_by_key(|(other, _)| other.abs_diff(position));
-        found.into_iter().take(SEPARATION.most_witnesses).map(|(_, witness)| witness).collect()
+        let len = evidence.piece(hit).len as usize;
+        let within = |reach: usize| {
+            let first = self.hits.partition_point(|&(other, _)| other + reach <= position);
+            &self.hits[first..self.hits.partition_point(|&(other, _)| other < position + reach)]
+        };
+        let near = within(len.div_ceil(2));
+        let near = if near.len() > SEPARATION.most_witnesses { near } else { within(len) };
+        let count = near.len().min(SEPARATION.most_witnesses + 1);
+        // Each hit starts elsewhere, so that the reads of an amplicon do not all ask the same few.
+        let spaced = (0..count).map(|at| near[(hit.piece as usize + at * near.len() / count) % near.len()].1);
+        let others = spaced.filter(|witness| evidence.fragment_number(witness) != evidence.fragment_number(hit));
+        others.take(SEPARATION.most_witnesses).collect()
     }
 
     /// The share of a hit's witnesses that have other bases at its `sites`. None if none covers any.

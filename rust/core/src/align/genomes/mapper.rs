@@ -10,7 +10,7 @@ use crate::align::exact::{Scanner, WindowFilter, chance_lrd};
 use crate::align::extend::Extender;
 use crate::align::finish::Finisher;
 use crate::align::options::SeedMode;
-use crate::align::quality::beats_chance;
+use crate::align::quality::{beats_chance, beats_chance_by_score};
 use crate::align::query::{LONGEST_SHORT_READ, Query};
 use crate::align::seed::{self, Round, Seeder};
 use crate::index::SavingsTable;
@@ -69,9 +69,10 @@ impl<'a> GenomeMapper<'a> {
         let chance_saving = ceiling - chance_lrd(LRD, bases.len()) as u32;
         let is_certain =
             bases.len() >= GENOMES.certain_length && !GENOMES.certain_lrd.is_exceeded_by(best.lrd, ceiling);
+        // The weak hits that the likelihood ratio would add make damaged reads look like a second, far organism.
         let belongs = is_certain
             || GENOMES.tested_saving.is_reached_by(best_saving, chance_saving)
-                && self.align(best.place).is_some_and(|hit| beats_chance(&hit, &self.query, self.context));
+                && self.align(best.place).is_some_and(|hit| beats_chance_by_score(&hit, &self.query, self.context));
         let further = GENOMES.further_saving.of(chance_saving).max(GENOMES.further_share_of_best.of(best_saving));
         let min_saving = best_saving.min(further);
         self.hits.iter_mut().for_each(|hit| hit.found = belongs && ceiling - hit.lrd >= min_saving);

@@ -28,10 +28,7 @@ pub fn beats_chance(hit: &Alignment, query: &Query, context: MapContext) -> bool
 #[inline]
 pub fn beats_chance_within(searched_bases: u64, hit: &Alignment, query: &Query, context: MapContext) -> bool {
     let scoring = context.scoring(query);
-    let perfect_score = scoring.matched as i64 * hit.query.len() as i64;
-    let is_close_match = hit.query.len() >= QUALITY.close_match_length
-        && QUALITY.close_match_score.is_reached_by(hit.score as i64, perfect_score);
-    if hit.score >= scoring.accepted_score || is_close_match {
+    if is_beyond_doubt(hit, scoring) {
         return true;
     }
     let margin = nats_above_chance(searched_bases, hit, query, context);
@@ -46,13 +43,31 @@ pub fn beats_chance_within(searched_bases: u64, hit: &Alignment, query: &Query, 
     margin >= 0.0
 }
 
+/// Whether its score alone shows that an alignment beats chance. It is the stricter test.
+pub fn beats_chance_by_score(hit: &Alignment, query: &Query, context: MapContext) -> bool {
+    is_beyond_doubt(hit, context.scoring(query))
+        || nats_by_score(context.reference().bases(), hit, query, context) >= 0.0
+}
+
+#[inline]
+fn is_beyond_doubt(hit: &Alignment, scoring: &Scoring) -> bool {
+    let perfect_score = scoring.matched as i64 * hit.query.len() as i64;
+    let is_close_match = hit.query.len() >= QUALITY.close_match_length
+        && QUALITY.close_match_score.is_reached_by(hit.score as i64, perfect_score);
+    hit.score >= scoring.accepted_score || is_close_match
+}
+
 /// Whether chance is too unlikely to affect the MAPQ of an alignment that beats it.
 pub fn is_far_beyond_chance(hit: &Alignment, scoring: &Scoring) -> bool {
     hit.score >= QUALITY.certain_matches * scoring.matched
 }
 
-/// The natural logarithm of the highest E-value that is accepted over that of this alignment.
-pub fn nats_above_chance(searched_bases: u64, hit: &Alignment, query: &Query, context: MapContext) -> f32 {
+/// The logarithm of the number of places, on both strands, over the highest E-value that is accepted.
+fn nats_needed(searched_bases: u64, query: &Query, scoring: &Scoring) -> f32 {
+    (2.0 * query.len() as f32 * searched_bases as f32 / scoring.max_evalue).ln()
+}
+
+fn nats_by_score(searched_bases: u64, hit: &Alignment, query: &Query, context: MapContext) -> f32 {
     let scoring = context.scoring(query);
     let read = query.strand(hit.reverse);
     let contig = context.contig(hit.contig);
@@ -65,12 +80,19 @@ pub fn nats_above_chance(searched_bases: u64, hit: &Alignment, query: &Query, co
         let (_, strict_score) = edits_and_score(hit, read, &contig, strict);
         nats = nats.max(nats_per_point(strict) * strict_score as f32);
     }
-    // Both strands are searched.
-    let needed = (2.0 * query.len() as f32 * searched_bases as f32 / scoring.max_evalue).ln();
-    let margin = nats - needed - QUALITY.karlin_k.ln();
+    nats - nats_needed(searched_bases, query, scoring) - QUALITY.karlin_k.ln()
+}
+
+/// The natural logarithm of the highest E-value that is accepted over that of this alignment.
+pub fn nats_above_chance(searched_bases: u64, hit: &Alignment, query: &Query, context: MapContext) -> f32 {
+    let margin = nats_by_score(searched_bases, hit, query, context);
     if margin >= 0.0 {
         return margin;
     }
+    let needed = nats_needed(searched_bases, query, context.scoring(query));
+    let read = query.strand(hit.reverse);
+    let contig = context.contig(hit.contig);
+    let in_read = frequencies(hit.query.len(), |offset| read.window((hit.query.start + offset) as isize));
     let related = log_likelihood_ratio(hit, read, &contig, in_read);
     let by_composition: f32 = in_read.iter().filter(|&&share| share > 0.0).map(|share| share * share.ln()).sum();
     if related < needed {

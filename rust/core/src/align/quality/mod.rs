@@ -6,6 +6,6 @@ mod mapq;
 mod parameters;
 
 pub use background::background_log_likelihood;
-pub use chance::{beats_chance, beats_chance_within};
+pub use chance::{beats_chance, beats_chance_by_score, beats_chance_within};
 pub use mapq::{Odds, choose_single, mapq, pick_best};
 pub use parameters::QUALITY;
