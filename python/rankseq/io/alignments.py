@@ -14,16 +14,13 @@ from rankseq.io.nexus import nexus_matrices
 #: Each sequence's name, and its letters with their gaps.
 AlignedRows: TypeAlias = list[tuple[str, str]]
 
-#: The core's name for each format, and the one that users know.
-ALIGNMENT_FORMATS = {"phylip": "PHYLIP", "clustal": "Clustal", "stockholm": "Stockholm", "nexus": "NEXUS"}
 #: The columns that a name takes in strict PHYLIP.
 _NAME_WIDTH = 10
 _CLUSTAL_PROGRAMS = ("CLUSTAL", "CLUSTALW", "PROBCONS", "MUSCLE", "MSAPROBS", "Kalign", "Biopython")
 
 
-def read_alignment(source: _core.Source) -> AlignedRows:
+def read_alignment(source: _core.Source, title: str) -> AlignedRows:
     """The one alignment in a file. A blank in a name becomes an underscore, as in the trees that are made from it."""
-    title = ALIGNMENT_FORMATS[source.format]
     text = io.StringIO(source.read().decode(errors="replace").strip(), newline=None).read()
     parsers = {"phylip": _phylip, "clustal": _clustal, "stockholm": _stockholm, "nexus": nexus_matrices}
     try:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, TypeGuard
 
 from rankseq import _core
 from rankseq.errors import InputError
-from rankseq.io.alignments import ALIGNMENT_FORMATS, read_alignment
 from rankseq.io.flatfile import FLAT_FILE_FORMATS, parse_flat_file
 
 if TYPE_CHECKING:
@@ -24,6 +23,9 @@ Alphabet: TypeAlias = Literal["dna", "aligned", "protein", "text"]
 Letters: TypeAlias = "str | bytes | Seq | MutableSeq | SeqRecord"
 #: Any number of them. Here a `str` on its own is a path.
 Sequences: TypeAlias = "Path | Letters | Iterable[Letters] | Mapping[str, Letters]"
+
+#: The core's name for each format of alignments, and the one that users know.
+ALIGNMENT_FORMATS = {"phylip": "PHYLIP", "clustal": "Clustal", "stockholm": "Stockholm", "nexus": "NEXUS"}
 
 
 def is_path(value: object) -> TypeGuard[Path]:
@@ -72,7 +74,9 @@ def open_sequences(sequences: Sequences | _core.Source, label: str, alphabet: Al
             return _core.Reader(sequences, alphabet)
         label = sequences.name
         if sequences.format in ALIGNMENT_FORMATS:
-            named = read_alignment(sequences)
+            from rankseq.io.alignments import read_alignment
+
+            named = read_alignment(sequences, ALIGNMENT_FORMATS[sequences.format])
         else:
             named = ((str(record.id), record) for record in parse_flat_file(sequences))
     elif isinstance(sequences, Mapping):
